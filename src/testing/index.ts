@@ -1,0 +1,11 @@
+export type { FailureOptions, Violation } from "./api-failure.ts";
+export type { EndpointOptions } from "./endpoint.ts";
+export { findViolation, type JudgeOptions } from "./judge.ts";
+export type { SimulatorServer } from "./listen.ts";
+export type { LoggedRequest } from "./log.ts";
+export type { Faults, SimulatorOptions } from "./options.ts";
+export type { Chunking } from "./response-body.ts";
+export type { Script, ScriptRequest } from "./script.ts";
+export { createSimulator, type Simulator } from "./simulator.ts";
+export type { BreakKind, BreakOptions, ConsultOptions, Nonsense, Step } from "./steps.ts";
+export { block, breakStream, callTool, consult, fail, pause, say, searchWeb, stop, think } from "./steps.ts";
