@@ -1,0 +1,277 @@
+/**
+ * A history is the transcript and all that follows from it. It changes in one way: an entry is
+ * appended. `applyEntry` is that change, as an Immer recipe; it is mechanical, and decides nothing.
+ */
+import { freeze, Immer, isDraft, original } from "immer";
+import {
+  type Block,
+  blocksOf,
+  isThinking,
+  isToolCall,
+  type Message,
+  type ToolCall,
+  type ToolResult,
+  textOf,
+} from "../protocol/blocks.ts";
+import { type Consult, severityOf } from "../protocol/consult.ts";
+import { addCharges, NO_USAGE, type Usage } from "../protocol/usage.ts";
+import type { Entry, NoteReason, Outcome, Quirk, RequestInfo } from "./entries.ts";
+import { type Log, lengthOf, push, truncate } from "./log.ts";
+import { applyEdits } from "./removal.ts";
+import { factsOf, messagesOf, pushMessage, type View } from "./view.ts";
+
+export interface OpenCall {
+  call: ToolCall;
+  started: boolean;
+  result: ToolResult | null;
+}
+
+export interface Turn {
+  /** Where the turn's input stands in the view. */
+  start: number;
+  text: string;
+  consults: Consult[];
+  /** Successful consults. */
+  calls: number;
+  usage: Usage;
+  /** Responses of which something joined the view. */
+  responses: number;
+  notes: NoteReason[];
+  wantsConsult: boolean;
+  /** Null while the turn runs, and after a crash. */
+  end: Outcome | null;
+}
+
+export interface History {
+  transcript: Log<Entry>;
+  view: View;
+  /** How many messages of the view the API has accepted. */
+  accepted: number;
+  /** Whether the view ends in a response that asked to be sent back. */
+  paused: boolean;
+  /** How many edits the view has had. */
+  edits: number;
+  /** The client calls of the last response, until all have a result. */
+  openCalls: OpenCall[];
+  /** The request that has no response yet, and its blocks up to the last advice. */
+  inFlight: { request: RequestInfo; blocks: Block[] } | null;
+  turn: Turn;
+  /** Successful consults, hidden ones included. */
+  calls: number;
+  /** What `calls` was when the cap was last reported. */
+  cappedAt: number | null;
+  usage: Usage;
+  /** The model moved to, if any; those ruled out; and the errors in a row since. */
+  advisor: { model: string | null; since: number; unusable: string[]; errors: string[] };
+  quirks: Quirk[];
+  setup: { tools: string; prefix: string } | null;
+  /** Whether some thinking in the view no longer matches the prefix that it was signed against. */
+  unboundThinking: boolean;
+  container: string | null;
+  /** When the executor's cache was last refreshed. */
+  cachedAt: number;
+}
+
+type EntryOf<Type> = Extract<Entry, { type: Type }>;
+
+// Our own instance, so that an application's `setAutoFreeze(false)` does not reach us.
+const immer = new Immer({ autoFreeze: true });
+
+/** Takes ownership of `entry` and freezes it. */
+export function append(history: History, entry: Entry): History {
+  freeze(entry, true);
+  return immer.produce(history, (draft: History) => applyEntry(draft, entry));
+}
+
+/** Takes ownership of the entries and freezes them. No draft is needed while nobody shares the result. */
+export function replay(entries: Iterable<Entry>): History {
+  const history: History = {
+    transcript: [],
+    view: [],
+    accepted: 0,
+    paused: false,
+    edits: 0,
+    openCalls: [],
+    inFlight: null,
+    turn: { ...newTurn(0), end: { status: "failed", final: true } },
+    calls: 0,
+    cappedAt: null,
+    usage: NO_USAGE,
+    advisor: { model: null, since: 0, unusable: [], errors: [] },
+    quirks: [],
+    setup: null,
+    unboundThinking: false,
+    container: null,
+    cachedAt: 0,
+  };
+  for (const entry of entries) applyEntry(history, entry);
+  return freeze(history, true);
+}
+
+function newTurn(start: number): Turn {
+  return {
+    start,
+    text: "",
+    consults: [],
+    calls: 0,
+    usage: NO_USAGE,
+    responses: 0,
+    notes: [],
+    wantsConsult: false,
+    end: null,
+  };
+}
+
+function applyEntry(history: History, entry: Entry): void {
+  push(history.transcript, entry);
+  switch (entry.type) {
+    case "import":
+      applyImport(history, entry);
+      break;
+    case "input":
+      history.turn = { ...newTurn(lengthOf(history.view)), wantsConsult: entry.consult === true };
+      addMessage(history, entry.message);
+      break;
+    case "note":
+      history.turn.notes.push(entry.reason);
+      if (entry.reason === "ask") history.turn.wantsConsult = false;
+      addMessage(history, entry.message);
+      break;
+    case "setup":
+      history.setup = { tools: entry.tools, prefix: entry.prefix };
+      history.unboundThinking = factsOf(history.view).hasThinking;
+      history.cachedAt = 0;
+      break;
+    case "request":
+      history.inFlight = { request: entry, blocks: [] };
+      history.turn.end = null;
+      break;
+    case "consult":
+      applyConsult(history, entry);
+      break;
+    case "response":
+      applyResponse(history, entry);
+      break;
+    case "toolsStarted":
+      for (const open of history.openCalls) open.started ||= entry.ids.includes(open.call.id);
+      history.turn.end = null;
+      break;
+    case "toolResult":
+      applyToolResult(history, entry.result);
+      break;
+    case "edit":
+      applyEdit(history, entry);
+      break;
+    case "quirk":
+      history.quirks.push(entry.quirk);
+      history.unboundThinking ||= entry.quirk === "checks_thinking";
+      break;
+    case "containerLost":
+      history.container = null;
+      break;
+    case "retry":
+      history.turn.wantsConsult ||= entry.reason === "advisor_failed";
+      break;
+    case "advisor":
+      history.advisor = { model: entry.model, since: entry.at, unusable: entry.unusable, errors: [] };
+      break;
+    case "cap":
+      history.cappedAt = entry.calls;
+      break;
+    case "end":
+      history.turn.end = entry.outcome;
+  }
+}
+
+function addMessage(history: History, message: Message): void {
+  pushMessage(history.view, message);
+  history.paused = false;
+}
+
+function openCallsOf(blocks: readonly Block[], started: boolean): OpenCall[] {
+  return blocks.filter(isToolCall).map((call) => ({ call, started, result: null }));
+}
+
+function applyImport(history: History, { messages, calls, turnCalls }: EntryOf<"import">): void {
+  for (const message of messages) pushMessage(history.view, message);
+  const reply = messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1);
+  history.accepted = messages.length;
+  history.paused = reply.length > 0;
+  // Nobody knows whether these calls ran, so they count as started.
+  history.openCalls = openCallsOf(reply.flatMap(blocksOf), true);
+  history.calls = calls;
+  history.turn = { ...newTurn(messages.length), calls: turnCalls };
+}
+
+function applyConsult(history: History, { consult, blocks }: EntryOf<"consult">): void {
+  history.turn.consults.push(consult);
+  if (blocks) history.inFlight?.blocks.push(...blocks);
+  if (consult.errorCode === undefined) {
+    history.calls += 1;
+    history.turn.calls += 1;
+    history.turn.wantsConsult = false;
+    history.advisor.errors = [];
+  } else if (severityOf(consult.errorCode) !== "expected") {
+    history.advisor.errors = [...history.advisor.errors.slice(-1), consult.errorCode];
+  }
+}
+
+function applyResponse(history: History, entry: EntryOf<"response">): void {
+  const { message, kept, charges, contextTokens } = entry;
+  const { turn } = history;
+  history.inFlight = null;
+  history.usage = addCharges(plain(history.usage), charges, contextTokens);
+  turn.usage = addCharges(plain(turn.usage), charges, contextTokens);
+  if (!message || entry.role === "advisor") return;
+
+  history.accepted = lengthOf(history.view);
+  history.cachedAt = entry.at;
+  if (message.container) history.container = message.container.id;
+  const content = kept ? kept.map((index) => message.content[index] as Block) : message.content;
+  if (content.length > 0) {
+    addMessage(history, { role: "assistant", content });
+    history.openCalls = openCallsOf(content, false);
+    // Thinking that stood behind a block that was left out has lost part of its prefix.
+    if (kept?.some((index, place) => index !== place && isThinking(content[place] as Block))) {
+      history.unboundThinking = true;
+    }
+    turn.text += textOf(content);
+    turn.responses += 1;
+  }
+  if (entry.failure) return;
+  history.paused = entry.paused === true;
+  turn.wantsConsult = false;
+}
+
+/** Results join the view together, in the order of their calls, whatever order they finished in. */
+function applyToolResult(history: History, result: ToolResult): void {
+  const openCalls = plain(history.openCalls).map((open) =>
+    open.call.id === result.tool_use_id ? { ...open, result } : open,
+  );
+  const results = openCalls.flatMap((open) => open.result ?? []);
+  const isComplete = results.length === openCalls.length;
+  history.openCalls = isComplete ? [] : openCalls;
+  if (isComplete) addMessage(history, { role: "user", content: results });
+}
+
+function applyEdit(history: History, { edits, unbindsThinking }: EntryOf<"edit">): void {
+  const from = (edits[0] as { message: number }).message;
+  const { accepted, paused, turn, view } = history;
+  const before = messagesOf(plain(view), from);
+  const after = applyEdits(before, edits, from);
+  const shift = (position: number): number =>
+    position - after.filter((message, index) => !message && from + index < position).length;
+
+  truncate(view, from);
+  for (const message of after) if (message) pushMessage(view, message);
+  history.accepted = shift(accepted);
+  turn.start = shift(turn.start);
+  history.paused = paused && after.at(-1) === before.at(-1);
+  history.edits += 1;
+  history.unboundThinking = (history.unboundThinking || unbindsThinking) && factsOf(view).hasThinking;
+}
+
+/** Reads a part that this entry has not changed yet, without drafting all that is inside it. */
+function plain<T>(value: T): T {
+  return isDraft(value) ? (original(value as object) as T) : value;
+}

@@ -1,0 +1,34 @@
+import { ADVISOR_NAME, blocksOf, isAdvice, isToolCall, type Message } from "../protocol/blocks.ts";
+import { copyJson } from "../protocol/json.ts";
+import type { Fact } from "./entries.ts";
+import { repair } from "./repair.ts";
+
+/** The entry that starts a conversation from earlier messages: repaired, copied, and with their consults counted. */
+export function importMessages(given: readonly Message[]): Extract<Fact, { type: "import" }> {
+  const { messages, changes } = repair(given, true);
+  const clientConsults = new Set<string>();
+  let calls = 0;
+  let turnCalls = 0;
+  for (const message of messages) {
+    for (const block of blocksOf(message)) {
+      if (isToolCall(block) && block.name === ADVISOR_NAME) clientConsults.add(block.id);
+      const isResult = block.type === "tool_result";
+      if (isResult ? clientConsults.has(block.tool_use_id) && !block.is_error : isAdvice(block)) {
+        calls += 1;
+        turnCalls += 1;
+      } else if (message.role === "user" && !isResult) {
+        turnCalls = 0;
+      }
+    }
+  }
+  // Advice that the repair had to drop was paid for all the same.
+  const dropped = changes.filter(
+    ({ rule, message, block = 0, problem }) =>
+      rule === "R9" &&
+      problem.includes("is not a server call") &&
+      blocksOf(given[message] as Message)
+        .slice(block, block + 1)
+        .some(isAdvice),
+  );
+  return { type: "import", messages: copyJson(messages), changes, calls: calls + dropped.length, turnCalls };
+}
