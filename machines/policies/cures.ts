@@ -1,0 +1,111 @@
+/**
+ * Cures for refused requests. A cure counts only if it changes something, and each change can be made
+ * just once, so curing always comes to an end.
+ */
+import { lastOf } from "../../src/history/log.ts";
+import { messagesOf } from "../../src/history/view.ts";
+import {
+  blocksOf,
+  isAdvisorBlock,
+  isBlankText,
+  isServerCall,
+  isServerResult,
+  isThinking,
+  pairId,
+} from "../../src/protocol/blocks.ts";
+import type { Complaint, Failure } from "../../src/protocol/failures.ts";
+import { copyJson, measure } from "../../src/protocol/json.ts";
+import type { Context, PlannedRequest } from "../context.ts";
+import { repairEvent, Step } from "../step.ts";
+import { abandonConsults } from "./consults.ts";
+import { rejectInput } from "./rejected-input.ts";
+import { askToContinue } from "./requests.ts";
+import { announceRetry } from "./retries.ts";
+import { isContinuation, loseThread } from "./threads.ts";
+
+type Cure = (step: Step, failure: Failure, request: PlannedRequest) => void;
+
+const CURES: Partial<Record<Complaint, Cure>> = {
+  thread_lost(step) {
+    if (isContinuation(step.context)) loseThread(step);
+  },
+  thread_unsupported(step, _, { params }) {
+    if (params.thread) step.learn("refuses_threads");
+  },
+  thinking_unbound(step, _, { params }) {
+    const wasDropping = JSON.stringify(params.thinking ?? {}).includes("drop_block");
+    if (wasDropping || step.history.quirks.includes("checks_thinking"))
+      step.hide("invalid_thinking", isThinking);
+    else step.learn("checks_thinking");
+  },
+  binding_refused(step) {
+    if (step.history.unboundThinking) step.learn("refuses_block_binding");
+  },
+  thinking_invalid(step) {
+    step.hide("invalid_thinking", isThinking);
+  },
+  advice_invalid(step) {
+    step.hide("invalid_advice", isAdvisorBlock);
+  },
+  unpaired(step, { message }) {
+    const named = new Set<string | undefined>(message.split(/[^\w-]+/));
+    step.hide(
+      "orphaned_result",
+      (block) => (isServerCall(block) || isServerResult(block)) && named.has(pairId(block)),
+    );
+  },
+  blank_text(step) {
+    step.learn("refuses_blank_text");
+    step.hide("blank_text", isBlankText);
+  },
+  prefill(step) {
+    if (!step.settings.addsMessages || lastOf(step.history.view)?.message.role !== "assistant") return;
+    if (!step.history.paused) step.learn("refuses_trailing_result");
+    askToContinue(step);
+  },
+  surrogate(step) {
+    const edits = messagesOf(step.history.view).flatMap((row, message) =>
+      blocksOf(row).flatMap((found, block) =>
+        measure(found).wellFormed ? [] : { message, block, replacement: copyJson(found) },
+      ),
+    );
+    step.edit("ill_formed_text", edits);
+  },
+  cache_refused(step, _, { params }) {
+    if (params.cache_control) step.learn("refuses_automatic_cache");
+  },
+  container_gone(step) {
+    if (!step.history.container) return;
+    step.record({ type: "containerLost" });
+    step.emit(repairEvent("container_lost"));
+  },
+  // Gateways word this in many ways, so the alternative is tried once and judged by whether it works.
+  advisor(step, cause, { info }) {
+    if (step.context.trial) return;
+    const canSwitch = info.advisor && step.settings.advisor?.mode === "auto";
+    if (!canSwitch && (info.advisor || !step.facts.hasAdvisorBlocks)) return;
+    const quirk = canSwitch ? "refuses_server_advisor" : "refuses_blocks_without_tool";
+    step.set({ trial: { quirk, cause, history: null, events: [] } });
+  },
+};
+
+function tryCure(step: Step): boolean {
+  const { failure, request, trial } = step.context as Context & { failure: Failure; request: PlannedRequest };
+  const hasChanged = (): boolean =>
+    step.events.length > 0 || step.history !== before || step.context.trial !== trial;
+  const before = step.history;
+  if (failure.complaint) CURES[failure.complaint]?.(step, failure, request);
+  if (!hasChanged() && (failure.kind === "invalid_request" || failure.complaint)) rejectInput(step, failure);
+  return hasChanged();
+}
+
+export function canCure(context: Context): boolean {
+  return tryCure(new Step(context));
+}
+
+export function cure(step: Step): void {
+  tryCure(step);
+  abandonConsults(step, "interrupted");
+  // An error event can come after output has been shown.
+  if (step.context.discard && !step.context.outcome) announceRetry(step, 0);
+}

@@ -1,0 +1,180 @@
+/** Makes the view fit to be sent, and plans the executor's next request from it. */
+import type { BetaToolUnion } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import { CONTINUE_MESSAGE } from "../../src/history/input.ts";
+import { lastOf } from "../../src/history/log.ts";
+import { acceptsDropBlock, BINDING_BETA, withDropBlock } from "../../src/history/thinking.ts";
+import {
+  ADVISOR_BETA,
+  ADVISOR_NAME,
+  ADVISOR_TYPE,
+  type Block,
+  blocksOf,
+  isAdvisorBlock,
+  isServerResult,
+  isThinking,
+} from "../../src/protocol/blocks.ts";
+import { findModel } from "../../src/protocol/models.ts";
+import type { Context, PlannedRequest } from "../context.ts";
+import { Step } from "../step.ts";
+import { isClientSide, maxUses } from "./advisor-choice.ts";
+import { advisorTool, prefixOf, systemPrompt } from "./advisor-offer.ts";
+import { automaticTtl, trimBreakpoints } from "./caching.ts";
+import { hidePendingCalls } from "./consults.ts";
+import { addGuidance, forcesConsult } from "./guidance.ts";
+import { withMessages } from "./threads.ts";
+
+const CONTEXT_BETA = "context-management-2025-06-27";
+
+export function planRequest(step: Step): void {
+  const { trial, counts, failure } = step.context;
+  if (step.history.paused && !failure) step.emit({ type: "resume", count: counts.pauses });
+  step.count({ steps: counts.steps + 1 });
+  if (trial) {
+    const guess = new Step(step.context);
+    guess.learn(trial.quirk);
+    step.set({ request: plan(guess), trial: { ...trial, history: guess.history, events: guess.events } });
+  } else {
+    step.set({ request: plan(step) });
+  }
+  // A response id continues only once.
+  step.set({ thread: null });
+  step.flush();
+}
+
+function plan(step: Step): PlannedRequest {
+  // Hiding blocks can call for a note; a note restarts the server's count, which can withdraw the tool.
+  hideWhatHasNoTool(step);
+  avoidPrefill(step);
+  addGuidance(step);
+  hideWhatHasNoTool(step);
+  trimBreakpoints(step);
+
+  const { settings } = step;
+  const tool = advisorTool(step.context);
+  const prefix = prefixOf(settings, tool);
+  if (prefix !== step.history.setup?.prefix)
+    step.record({ type: "setup", tools: settings.digests.tools, prefix });
+  if (hasUnboundThinking(step.context) && !canDropBlocks(step.context)) {
+    step.hide("invalid_thinking", isThinking);
+    avoidPrefill(step);
+  }
+
+  const info = {
+    role: "executor" as const,
+    model: settings.model,
+    ...(tool?.type === ADVISOR_TYPE && {
+      advisor: { model: tool.model, maxTokens: tool.max_tokens as number },
+    }),
+  };
+  const request = withMessages(step.context, { info, params: paramsOf(step, tool) });
+  step.record({ type: "request", ...info });
+  return request;
+}
+
+/** R7. An update waits for pending calls, so this is for a history that was opened with other options. */
+function hideWhatHasNoTool(step: Step): void {
+  const { setup, quirks } = step.history;
+  const { pending, hasAdvisorBlocks } = step.facts;
+  if (pending.length === 0 && !hasAdvisorBlocks) return;
+  const isClient = isClientSide(step.context);
+  const isOffered = !isClient && maxUses(step.context) > 0;
+  const toolsChanged = setup !== null && setup.tools !== step.settings.digests.tools;
+  hidePendingCalls(step, ({ isAdvisor }) => (isAdvisor ? !isOffered : toolsChanged));
+  if (
+    step.facts.hasAdvisorBlocks &&
+    !isOffered &&
+    (isClient || quirks.includes("refuses_blocks_without_tool"))
+  ) {
+    step.hide("advisor_removed", isAdvisorBlock);
+  }
+}
+
+/** R19 and R21: only a pause, a pending call or a server result may end the history in an assistant message. */
+function avoidPrefill(step: Step): void {
+  const { view, paused, quirks } = step.history;
+  const message = lastOf(view)?.message;
+  if (message?.role !== "assistant") return;
+  const last = blocksOf(message).at(-1) as Block;
+  const mayEndSo =
+    paused ||
+    step.facts.pending.length > 0 ||
+    (isServerResult(last) && !quirks.includes("refuses_trailing_result"));
+  if (!mayEndSo || (last.type === "text" && last.text !== last.text.trimEnd())) askToContinue(step);
+}
+
+export function askToContinue(step: Step): void {
+  if (!step.settings.addsMessages) return;
+  hidePendingCalls(step);
+  step.note("continue", CONTINUE_MESSAGE);
+}
+
+function hasUnboundThinking({ history, settings }: Context): boolean {
+  return (
+    history.unboundThinking &&
+    (history.quirks.includes("checks_thinking") || findModel(settings.model)?.checksThinking === true)
+  );
+}
+
+function canDropBlocks({ history, settings }: Context): boolean {
+  return acceptsDropBlock(settings.params.thinking) && !history.quirks.includes("refuses_block_binding");
+}
+
+function paramsOf(
+  { context, settings, history, facts }: Step,
+  tool: BetaToolUnion | undefined,
+): PlannedRequest["params"] {
+  const { betas: given, ...rest } = settings.params;
+  const params: PlannedRequest["params"] = { model: settings.model, max_tokens: settings.maxTokens, ...rest };
+  const betas = new Set(given);
+
+  const system = systemPrompt(settings, tool !== undefined);
+  if (system) params.system = system;
+  const tools = tool ? [...settings.tools, tool] : settings.tools;
+  if (tools.length > 0) params.tools = tools;
+  const choice = params.tool_choice;
+  if (forcesConsult(context)) params.tool_choice = { type: "tool", name: ADVISOR_NAME };
+  else if (
+    tools.length === 0 ||
+    (settings.advisor && !tool && choice?.type === "tool" && choice.name === ADVISOR_NAME)
+  )
+    delete params.tool_choice;
+
+  if (tool?.type === ADVISOR_TYPE || facts.hasAdvisorBlocks)
+    betas.add(ADVISOR_BETA); // R1
+  else if (isClientSide(context)) betas.delete(ADVISOR_BETA);
+  if (hasUnboundThinking(context)) {
+    params.thinking = withDropBlock(params.thinking);
+    betas.add(BINDING_BETA);
+  }
+  if (clearsCachedThinking(context)) {
+    const edits = params.context_management?.edits ?? [];
+    params.context_management = { edits: [{ type: "clear_thinking_20251015", keep: "all" }, ...edits] };
+    betas.add(CONTEXT_BETA);
+  }
+
+  const ttl = automaticTtl(context);
+  if (ttl) params.cache_control = ttl === "1h" ? { type: "ephemeral", ttl } : { type: "ephemeral" };
+  const id = history.container;
+  if (id) params.container = params.container instanceof Object ? { ...params.container, id } : id;
+  if (betas.size > 0) params.betas = [...betas];
+  return params;
+}
+
+/** Clearing old thinking shifts the transcript that the advisor has cached. The caller's own choice stands. */
+function clearsCachedThinking({ settings: { advisor, model, params } }: Context): boolean {
+  return (
+    Boolean(advisor?.caching && findModel(model)?.clearsThinking) &&
+    params.thinking?.type === "enabled" &&
+    !params.context_management?.edits?.some(({ type }) => type === "clear_thinking_20251015")
+  );
+}
+
+/** The API has taken the request: a guess was right, and calls that were pending are running. */
+export function acceptRequest(step: Step): void {
+  const { trial, consulting, now } = step.context;
+  if (trial?.history) {
+    step.set({ history: trial.history, trial: null });
+    for (const event of trial.events) step.emit(event);
+  }
+  if (consulting.length > 0) step.set({ consulting: consulting.map((call) => ({ ...call, since: now })) });
+}

@@ -1,0 +1,72 @@
+/** Client calls. A call's start is recorded before it runs, and a started call does not run again. */
+import type { OpenCall } from "../../src/history/history.ts";
+import { interruptedResult, toToolResult } from "../../src/history/input.ts";
+import type { ToolCall, ToolResult } from "../../src/protocol/blocks.ts";
+import type { Context } from "../context.ts";
+import { type ToolMode, toolKey } from "../settings.ts";
+import type { Step } from "../step.ts";
+
+function modeOf({ settings: { toolModes } }: Context, call: ToolCall): ToolMode | undefined {
+  const key = toolKey(call);
+  return Object.hasOwn(toolModes, key) ? toolModes[key] : undefined;
+}
+
+export function unansweredCalls({ history }: Context): OpenCall[] {
+  return history.openCalls.filter(({ result }) => !result);
+}
+
+/** The calls that are ours to answer, not the caller's. */
+export function ownCalls(context: Context): OpenCall[] {
+  return unansweredCalls(context).filter(({ call }) => modeOf(context, call) !== "manual");
+}
+
+export function startTools(step: Step): void {
+  const running: string[] = [];
+  for (const { call, started } of ownCalls(step.context)) {
+    const mode = modeOf(step.context, call);
+    if (started && mode !== "repeatable") answerCall(step, interruptedResult(call));
+    else if (!mode)
+      answerCall(
+        step,
+        toToolResult(call, `Error: there is no tool named ${JSON.stringify(call.name)}.`, true),
+      );
+    else running.push(call.id);
+  }
+  step.set({ running });
+  if (running.length === 0) return;
+  step.record({ type: "toolsStarted", ids: running });
+  step.flush();
+}
+
+export function runningCalls({ history, running }: Context): ToolCall[] {
+  return history.openCalls.map(({ call }) => call).filter(({ id }) => running.includes(id));
+}
+
+/** A result for a call that has one already, or is no longer open, comes too late and is ignored. */
+export function answerCall(step: Step, result: ToolResult): void {
+  const open = unansweredCalls(step.context).find(({ call }) => call.id === result.tool_use_id);
+  if (!open) return;
+  step.record({ type: "toolResult", result });
+  step.emit({ type: "toolFinished", call: open.call, result });
+}
+
+export function recordToolReturn(step: Step, result: ToolResult): void {
+  const { running } = step.context;
+  const rest = running.filter((id) => id !== result.tool_use_id);
+  answerCall(step, result);
+  step.set({ running: rest });
+  // The last result is saved with whatever the turn does next.
+  if (rest.length > 0 || running.length === 0) step.flush();
+}
+
+/** R10: every call needs an answer before the conversation moves on. */
+export function answerOpenCalls(step: Step): void {
+  for (const { call, started } of unansweredCalls(step.context)) {
+    answerCall(
+      step,
+      started
+        ? interruptedResult(call)
+        : toToolResult(call, "The call was not run: the conversation moved on.", true),
+    );
+  }
+}

@@ -1,0 +1,168 @@
+/**
+ * The turn. Everything passes through `deciding`, whose transitions are the whole loop, in order of
+ * priority. Nothing is sent, run or reported until what leads to it is saved.
+ */
+import { and, raise } from "xstate";
+import type { PlannedRequest } from "./context.ts";
+import { delayOf } from "./policies/retries.ts";
+import { chart } from "./setup.ts";
+
+const atRest = chart.createStateConfig({
+  on: {
+    send: { actions: "beginTurn", target: "deciding" },
+    resume: [
+      { guard: "isTurnOver", actions: "recallOutcome", target: "ending" },
+      { actions: "resumeTurn", target: "deciding" },
+    ],
+    submit: [
+      { guard: "isTurnOver", actions: "rejectCommand" },
+      { actions: "takeResults", target: "deciding" },
+    ],
+    abort: {},
+  },
+});
+
+const requesting = chart.createStateConfig({
+  invoke: {
+    id: "request",
+    src: "request",
+    input: ({ context }) => ({
+      request: context.request as PlannedRequest,
+      idleTimeoutMs: context.settings.idleTimeoutMs,
+    }),
+  },
+  initial: "streaming",
+  states: {
+    resuming: { tags: "resuming" },
+    streaming: { tags: "streaming" },
+    advisorPending: { tags: "advisorPending", on: { "consult.deferred": "streaming" } },
+  },
+  on: {
+    "response.started": [
+      { guard: "isClientConsult" },
+      { guard: "hasPendingConsult", actions: "acceptRequest", target: ".advisorPending" },
+      { actions: "acceptRequest", target: ".streaming" },
+    ],
+    "consult.called": { actions: "startConsult", target: ".advisorPending" },
+    "consult.answered": [
+      { guard: "insistsOnAdvice", actions: ["finishConsult", "cutResponse"] },
+      { guard: "hasOtherConsults", actions: "finishConsult" },
+      { actions: "finishConsult", target: ".streaming" },
+    ],
+    "response.completed": [
+      { guard: "isClientConsult", actions: "recordClientAdvice", target: "errorFallback" },
+      { guard: "lacksAdvice", actions: "recordUnadvisedResponse", target: "errorFallback" },
+      { actions: "recordResponse", target: "deciding" },
+    ],
+    "response.failed": [
+      { guard: "isClientConsult", actions: "recordClientFailure", target: "errorFallback" },
+      { actions: "recordBrokenResponse", target: "errorFallback" },
+    ],
+    // The request answers with `response.failed`, so that what it had received is booked.
+    abort: { actions: ["halt", "stopRequest"] },
+    "effects.started": [
+      { guard: "hasLostResponse", actions: "recoverLostResponse", target: "deciding" },
+      { target: "deciding" },
+    ],
+  },
+});
+
+const errorFallback = chart.createStateConfig({
+  tags: "errorFallback",
+  initial: "diagnosing",
+  states: {
+    diagnosing: {
+      always: [
+        { guard: "isSettled", target: "#deciding" },
+        { guard: "canCure", actions: "cure", target: "#deciding" },
+        { guard: "canRetry", actions: "scheduleRetry", target: "waiting" },
+        { actions: "giveUp", target: "#ending" },
+      ],
+    },
+    waiting: {
+      invoke: { src: "wait", input: ({ context }) => delayOf(context) },
+      on: { waited: { actions: "noteTime", target: "#deciding" } },
+    },
+  },
+});
+
+const runningTools = chart.createStateConfig({
+  tags: "runningTools",
+  entry: "startTools",
+  initial: "starting",
+  states: {
+    starting: {
+      always: [
+        { guard: "areToolsDone", target: "#deciding" },
+        { guard: "isSaved", actions: ["announceTools", "runTools"], target: "running" },
+      ],
+    },
+    running: {
+      always: { guard: "areToolsDone", target: "#deciding" },
+      on: {
+        abort: { actions: ["halt", "abortTools"], target: "#ending" },
+        "effects.started": "#deciding",
+      },
+    },
+  },
+});
+
+export const turn = chart.createStateConfig({
+  initial: "settling",
+  on: {
+    send: { actions: "rejectCommand" },
+    resume: { actions: "rejectCommand" },
+    submit: { actions: "rejectCommand" },
+    abort: { actions: "halt", target: ".ending" },
+  },
+  states: {
+    settling: {
+      always: [
+        { guard: "hasLostResponse", actions: "recoverLostResponse", target: "idle" },
+        { guard: "wasAwaitingTools", target: "awaitingTools" },
+        { target: "idle" },
+      ],
+    },
+    idle: { ...atRest, tags: "idle" },
+    awaitingTools: { ...atRest, tags: "awaitingTools" },
+    deciding: {
+      id: "deciding",
+      entry: ["adoptUpdate", raise({ type: "review" }), raise({ type: "decide" })],
+      on: {
+        decide: [
+          { guard: "hasOutcome", target: "ending" },
+          { guard: "hasConsultPastCap", actions: "refuseConsult", target: "deciding", reenter: true },
+          { guard: "hasAffordableConsult", actions: "planConsult", target: "preparing" },
+          { guard: "hasToolsToRun", target: "runningTools" },
+          { guard: "needsCallersAnswer", actions: "handOver", target: "ending" },
+          { guard: "isBudgetSpent", actions: { type: "reachLimit", params: "budgetUsd" }, target: "ending" },
+          { guard: "areStepsSpent", actions: { type: "reachLimit", params: "maxSteps" }, target: "ending" },
+          {
+            guard: "areResumesSpent",
+            actions: { type: "reachLimit", params: "maxResumes" },
+            target: "ending",
+          },
+          { actions: "planRequest", target: "preparing" },
+        ],
+      },
+    },
+    preparing: {
+      tags: "streaming",
+      always: [
+        { guard: and(["isSaved", "isClientConsult"]), target: "requesting.advisorPending" },
+        { guard: and(["isSaved", "isPaused"]), target: "requesting.resuming" },
+        { guard: "isSaved", target: "requesting" },
+      ],
+    },
+    requesting,
+    runningTools,
+    errorFallback,
+    ending: {
+      id: "ending",
+      tags: "streaming",
+      entry: "endTurn",
+      always: { guard: "isDoneSaving", actions: "reportTurn", target: "settling" },
+      on: { abort: {} },
+    },
+  },
+});
