@@ -1,0 +1,65 @@
+/** The chart with its effects, for the conversation object and for other people's XState applications. */
+import type { MachineInput } from "../../machines/context.ts";
+import { type ConversationMachine, conversationMachine } from "../../machines/conversation.ts";
+import type { EventOf } from "../../machines/events.ts";
+import { type History, replay } from "../history/history.ts";
+import { importMessages } from "../history/import.ts";
+import { type Input, toUserMessage } from "../history/input.ts";
+import type { Message } from "../protocol/blocks.ts";
+import { checkKeys, demand } from "./checks.ts";
+import type { ConversationOptions } from "./options.ts";
+import { type RequestHooks, requestEffect } from "./request-effect.ts";
+import { type Save, saveEffect } from "./save-effect.ts";
+import { resolveSettings, TURN_KEYS } from "./settings.ts";
+import { stockToolbox, type Toolbox, toolsEffect } from "./tools-effect.ts";
+import { clientTransport, type Transport } from "./transport.ts";
+import { waitEffect } from "./wait-effect.ts";
+
+export interface Wiring extends RequestHooks {
+  transport: Transport;
+  toolbox: Toolbox;
+  save?: Save;
+}
+
+export function provideEffects({ transport, toolbox, save, ...hooks }: Wiring): ConversationMachine {
+  return conversationMachine.provide({
+    actors: {
+      request: requestEffect(transport, hooks),
+      tools: toolsEffect(toolbox),
+      wait: waitEffect,
+      ...(save && { save: saveEffect(save) }),
+    },
+  });
+}
+
+export function checkOptions(options: ConversationOptions, otherKeys: readonly string[]): void {
+  checkKeys("", options, ["client", "messages", ...TURN_KEYS, ...otherKeys]);
+  const isClient = typeof options.client?.beta?.messages?.create === "function";
+  demand(isClient, "client", "an SDK client, such as new Anthropic()", options.client);
+}
+
+export function startingHistory(messages: readonly Message[] = []): History {
+  const imported = importMessages(messages);
+  return replay(
+    imported.messages.length + imported.changes.length > 0 ? [{ ...imported, at: Date.now() }] : [],
+  );
+}
+
+/** The conversation as actor logic and its input, to be spawned or invoked in an XState application. */
+export function conversationLogic(options: Omit<ConversationOptions, "inspect"> & RequestHooks): {
+  logic: ConversationMachine;
+  input: MachineInput;
+} {
+  checkOptions(options, ["onDelta"]);
+  const input = { settings: resolveSettings(options), history: startingHistory(options.messages) };
+  const toolbox = stockToolbox(new Map(), options.tools);
+  return {
+    logic: provideEffects({ transport: clientTransport(options.client), toolbox, onDelta: options.onDelta }),
+    input,
+  };
+}
+
+/** The event that starts a turn. The input is checked and copied. */
+export function sendEvent(input: Input, { consult = false }: { consult?: boolean } = {}): EventOf<"send"> {
+  return { type: "send", message: toUserMessage(input), consult, at: Date.now() };
+}

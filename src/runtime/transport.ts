@@ -1,0 +1,75 @@
+/** Sends a planned request through the caller's own SDK client, and hands back the raw response. */
+import type { APIError } from "@anthropic-ai/sdk/error";
+import type { MessageCreateParamsStreaming } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { PlannedRequest } from "../../machines/context.ts";
+import type { Message } from "../protocol/blocks.ts";
+import { messageOf } from "../protocol/errors.ts";
+import { classify, type Failure, failure } from "../protocol/failures.ts";
+
+/** What we need of a client. `Anthropic`, `AnthropicBedrock`, `AnthropicVertex` and the others all fit. */
+export interface Client {
+  beta: {
+    messages: {
+      create(
+        params: MessageCreateParamsStreaming,
+        options: { body: string; headers: Record<string, string>; maxRetries: number; signal: AbortSignal },
+      ): { asResponse(): Promise<Response> };
+    };
+  };
+}
+
+/** Resolves with a successful response, or with why there is none. It makes one attempt. */
+export type Transport = (request: PlannedRequest, signal: AbortSignal) => Promise<Response | Failure>;
+
+/** What was thrown behind a failure. The chart holds plain data only, so it is kept here. */
+export const causes = new WeakMap<object, unknown>();
+
+/** Messages are frozen, so each is serialized once however many requests carry it. */
+const serialized = new WeakMap<Message, string>();
+
+function serialize(message: Message): string {
+  let text = serialized.get(message);
+  if (text === undefined) {
+    text = JSON.stringify(message);
+    serialized.set(message, text);
+  }
+  return text;
+}
+
+/** The JSON body of a request. Betas and two ids travel as headers. */
+export function bodyOf({ params, messages }: PlannedRequest): string {
+  const { betas: _, user_profile_id: __, workspace_id: ___, ...fields } = params;
+  const head = `${JSON.stringify(fields).slice(0, -1)},"stream":true,"messages":`;
+  // A thread sends each message once, so keeping its text would only cost memory.
+  if (params.thread || messages.length === 0) return `${head}${JSON.stringify(messages)}}`;
+  const parts = messages.map(serialize);
+  parts[0] = `${head}[${parts[0]}`;
+  parts[parts.length - 1] += "]}";
+  return parts.join(",");
+}
+
+export function clientTransport(client: Client): Transport {
+  return async (request, signal) => {
+    try {
+      return await client.beta.messages
+        .create(
+          { ...request.params, messages: request.messages, stream: true },
+          { body: bodyOf(request), headers: { "content-type": "application/json" }, maxRetries: 0, signal },
+        )
+        .asResponse();
+    } catch (error) {
+      const result = failureOf(error);
+      causes.set(result, error);
+      return result;
+    }
+  };
+}
+
+/** By shape and name, not by class, since a cloud client may bring its own copy of the SDK. */
+function failureOf(error: unknown): Failure {
+  const { status, headers, error: body, name } = Object(error) as APIError;
+  if (status && headers) return classify(body ?? messageOf(error), { status, headers, now: Date.now() });
+  if (name === "APIConnectionTimeoutError") return failure("timeout", messageOf(error));
+  const isConnection = name === "APIConnectionError" || name === "RetryableError";
+  return failure(isConnection ? "connection" : "client_error", messageOf(error));
+}
