@@ -9,9 +9,9 @@ import { type History, replay } from "./history.ts";
 
 export const JOURNAL_VERSION = 1;
 
-/** `position` counts the records before this one. */
-export function encodeRecord(position: number, entries: readonly Entry[]): string {
-  return JSON.stringify({ journal: JOURNAL_VERSION, position, entries });
+/** `position` counts the records before this one. `writer` keeps two writers' records from being alike. */
+export function encodeRecord(position: number, entries: readonly Entry[], writer?: string): string {
+  return JSON.stringify({ journal: JOURNAL_VERSION, position, writer, entries });
 }
 
 /** `name` says in an error which journal is meant. */

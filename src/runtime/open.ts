@@ -1,46 +1,46 @@
-import { encodeRecord, readJournal } from "../history/journal.ts";
+import { readJournal } from "../history/journal.ts";
 import { lengthOf } from "../history/log.ts";
-import { demand } from "./checks.ts";
+import { describe } from "../history/shape.ts";
+import { ConversationError, messageOf } from "../protocol/errors.ts";
 import { Conversation } from "./conversation.ts";
+import { journalWriter } from "./journal-writer.ts";
 import { checkOptions, startingHistory } from "./logic.ts";
 import type { ConversationOptions } from "./options.ts";
-import type { Save } from "./save-effect.ts";
+import { checkId, checkStore, type Store } from "./store.ts";
 
-/** Append-only journals by conversation id. A record is one line of text, which the store does not read. */
-export interface Store {
-  /** The records in order; none for an unknown id. */
-  read(id: string): Promise<string[]>;
-  /**
-   * Adds a record durably, if the journal holds exactly `version` records. Otherwise it writes
-   * nothing, and rejects with a `ConversationError` whose code is `conflict`.
-   */
-  append(id: string, version: number, record: string): Promise<void>;
-  list(): Promise<string[]>;
-  delete(id: string): Promise<void>;
-}
+export type { Store };
 
 export interface OpenOptions extends ConversationOptions {
   store: Store;
+  /** Any string that is not empty. */
   id: string;
 }
 
-/** The conversation stored under `id`, or a new one, which starts from `messages`. Opening writes nothing. */
+/**
+ * The conversation stored under `id`, or a new one, which starts from `messages`. Opening writes nothing
+ * and takes no lock. Rejects with `store_failed`, `journal_damaged` or `journal_too_new` if it cannot read.
+ */
 export async function openConversation(options: OpenOptions): Promise<Conversation> {
   checkOptions(options, ["inspect", "store", "id"]);
   const { store, id } = options;
-  demand(typeof store?.append === "function", "store", "a store, such as fileStore(dir)", store);
-  demand(typeof id === "string" && id !== "", "id", "a string that is not empty", id);
+  checkStore(store);
+  checkId(id);
 
-  const records = await store.read(id);
-  let version = records.length;
-  const history =
-    version > 0
-      ? readJournal(records, `Conversation ${JSON.stringify(id)}`)
-      : startingHistory(options.messages);
-  const saved = version > 0 ? lengthOf(history.transcript) : 0;
-  const save: Save = async (entries) => {
-    await store.append(id, version, encodeRecord(version, entries));
-    version += 1;
-  };
-  return new Conversation(options, history, { save, saved });
+  const name = `Conversation ${describe(id)}${store.locate ? ` (${store.locate(id)})` : ""}`;
+  const records = await readRecords(store, id, name);
+  const isNew = records.length === 0;
+  const history = isNew ? startingHistory(options.messages) : readJournal(records, name);
+  return new Conversation(options, history, {
+    save: journalWriter(store, id, records.length, records.at(-1)),
+    saved: isNew ? 0 : lengthOf(history.transcript),
+  });
+}
+
+async function readRecords(store: Store, id: string, name: string): Promise<string[]> {
+  try {
+    return await store.read(id);
+  } catch (cause) {
+    if (cause instanceof ConversationError) throw cause;
+    throw new ConversationError("store_failed", `${name} could not be read: ${messageOf(cause)}.`, { cause });
+  }
 }
