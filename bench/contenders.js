@@ -1,0 +1,19 @@
+/** Each module exports `connect(url, options)`, which gives a function that holds one conversation. */
+export const CONTENDERS = {
+  send: { title: "advisor-machine, `send`", module: "ours" },
+  stream: { title: "advisor-machine, `stream`", module: "ours", options: { stream: true } },
+  runner: { title: "SDK tool runner", module: "runner" },
+  "ai-sdk": { title: "Vercel AI SDK", module: "ai-sdk", lacksThreads: true },
+  langchain: { title: "LangChain", module: "langchain", lacksThreads: true },
+  floor: { title: "`fetch` and `JSON.parse`", module: "floor" },
+  "per-turn": {
+    title: "advisor-machine, with `maxCallsPerTurn: 1`",
+    module: "ours",
+    options: { maxCallsPerTurn: 1 },
+  },
+  tuned: {
+    title: "SDK tool runner, with `cache_control` and advisor `max_tokens` 2048",
+    module: "runner",
+    options: { tuned: true },
+  },
+};
