@@ -1,0 +1,103 @@
+import type { Consult, ConversationEvent, Usage } from "../../index.ts";
+import { compact, dollars } from "../amounts.ts";
+import { excerpt } from "../printable.ts";
+import { capWords, consultWords, fallbackWords, retryWords } from "../wording.ts";
+import type { Printer, Style } from "./printer.ts";
+import { Spinner } from "./spinner.ts";
+
+const LABEL_WIDTH = 9;
+
+/** Shows a turn as it happens: the executor's words on `reply`, if given, and all else on `notes`. */
+export class TurnView {
+  readonly #notes: Printer;
+  readonly #reply: Printer | undefined;
+  readonly #spinner: Spinner;
+
+  constructor(notes: Printer, reply?: Printer) {
+    this.#notes = notes;
+    this.#reply = reply;
+    this.#spinner = new Spinner(notes);
+  }
+
+  show(event: ConversationEvent): void {
+    switch (event.type) {
+      case "text":
+        this.#spinner.stop();
+        this.#reply?.write(event.text);
+        break;
+      case "consultStarted":
+        this.#reply?.endLine();
+        this.#spinner.start(`consulting ${event.model}`);
+        break;
+      case "consultFinished":
+        this.#showConsult(event.consult);
+        break;
+      case "toolStarted":
+        this.#note("cyan", "tool", `${event.call.name} ${excerpt(JSON.stringify(event.call.input), 56)}`);
+        break;
+      case "toolFinished":
+        if (event.result.is_error) this.#note("red", "tool", `${event.call.name} failed`);
+        break;
+      case "resume":
+        this.#note("blue", "pause", "The API paused the turn, and it was resumed");
+        break;
+      case "retry":
+        this.#note("yellow", "retry", retryWords(event));
+        if (event.discard.text && this.#reply)
+          this.#note("yellow", "", `Discarded, from: ${excerpt(event.discard.text, 48)}`);
+        break;
+      case "repair":
+        this.#note("yellow", "repair", event.message);
+        break;
+      case "fallback":
+        this.#note("yellow", "fallback", fallbackWords(event.to, event.reason));
+        break;
+      case "mode":
+        this.#note(
+          "yellow",
+          "advisor",
+          "The endpoint has no advisor tool, so consults are separate requests",
+        );
+        break;
+      case "cap":
+        this.#note("yellow", "cap", capWords(event.calls));
+        break;
+      case "listenerError":
+      case "thinking":
+      case "turnEnded":
+      case "usage":
+        break;
+      default:
+        event satisfies never;
+    }
+  }
+
+  showCost(total: Usage, { turnUsd, budgetUsd }: { turnUsd?: number | null; budgetUsd?: number }): void {
+    const parts = [
+      turnUsd !== undefined && `turn ${dollars(turnUsd)}`,
+      `total ${dollars(total.costUsd)}${budgetUsd === undefined ? "" : ` of ${dollars(budgetUsd)}`}`,
+      `advisor ${dollars(total.byRole.advisor.costUsd)}`,
+      total.estimatedUsd > 0 && `estimated ${dollars(total.estimatedUsd)}`,
+      `context ${compact(total.contextTokens)}`,
+    ];
+    this.settle();
+    this.#notes.line(["dim", `  ${"cost".padEnd(LABEL_WIDTH)}${parts.filter(Boolean).join(" · ")}`]);
+  }
+
+  /** Leaves the cursor at the start of an empty line, with nothing spinning. */
+  settle(): void {
+    this.#spinner.stop();
+    this.#reply?.endLine();
+  }
+
+  #showConsult(consult: Consult): void {
+    if (consult.errorCode) this.#note("red", "consult", `Advisor error. ${consultWords(consult)}`);
+    else this.#note("magenta", "consult", consultWords(consult));
+    for (const line of consult.text?.split("\n") ?? []) this.#notes.line(["magenta", "  │ "], line);
+  }
+
+  #note(style: Style, label: string, text: string): void {
+    this.settle();
+    this.#notes.line([style, `  ${label.padEnd(LABEL_WIDTH)}`], text);
+  }
+}

@@ -1,0 +1,28 @@
+/** What the terminal and the report both say about a conversation's events. */
+import type { Advice, Consult } from "../protocol/consult.ts";
+import { counted, duration } from "./amounts.ts";
+
+export function consultWords(consult: Advice & Partial<Consult>): string {
+  const { model = "The advisor", durationMs, errorCode, truncated, variant } = consult;
+  const time = durationMs === undefined ? "" : duration(durationMs);
+  if (errorCode) return `${model} gave no advice: ${errorCode}${time && `, after ${time}`}`;
+  const remarks = [
+    variant === "redacted" && "encrypted, so only the executor can read it",
+    variant === "unknown" && "in a form that cannot be shown",
+    truncated && "cut off at its token limit",
+  ].filter(Boolean);
+  return `${model} advised${time && ` in ${time}`}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`;
+}
+
+export function fallbackWords(to: string | null, reason: string): string {
+  if (reason === "cooled_down") return `Back to ${to}, after the cool-down`;
+  return to ? `The advisor is now ${to}, after ${reason}` : `No advisor is left, after ${reason}`;
+}
+
+export function capWords(calls: number): string {
+  return `Cap reached at ${counted(calls, "consult")}. The executor goes on with the advice that it has`;
+}
+
+export function retryWords(retry: { reason: string; attempt: number; delayMs: number }): string {
+  return `Attempt ${retry.attempt} follows within ${duration(retry.delayMs)}, after ${retry.reason}`;
+}
