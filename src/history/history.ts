@@ -84,7 +84,7 @@ export function append(history: History, entry: Entry): History {
 }
 
 /** Takes ownership of the entries and freezes them. No draft is needed while nobody shares the result. */
-export function replay(entries: Iterable<Entry>): History {
+export function replay(entries: Iterable<Entry>, check?: (before: History, entry: Entry) => void): History {
   const history: History = {
     transcript: [],
     view: [],
@@ -104,7 +104,10 @@ export function replay(entries: Iterable<Entry>): History {
     container: null,
     cachedAt: 0,
   };
-  for (const entry of entries) applyEntry(history, entry);
+  for (const entry of entries) {
+    check?.(history, entry);
+    applyEntry(history, entry);
+  }
   return freeze(history, true);
 }
 

@@ -24,7 +24,7 @@ function historyProblem(messages: unknown): string | undefined {
   return undefined;
 }
 
-function messageProblem(message: unknown): string | undefined {
+export function messageProblem(message: unknown): string | undefined {
   if (!isRecord(message)) return ` must be an object, but is ${describe(message)}`;
   if (message.role !== "user" && message.role !== "assistant" && message.role !== "system") {
     return `.role must be "user", "assistant" or "system", but is ${describe(message.role)}`;
