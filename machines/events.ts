@@ -19,7 +19,8 @@ export interface TurnError {
 /** From the caller. What they carry becomes the chart's own, and is frozen. */
 export type Command =
   | { type: "send"; message: Message; consult?: boolean }
-  | { type: "resume" }
+  /** `pauses` is how many in a row count against `maxResumes` already. */
+  | { type: "resume"; pauses?: number }
   | { type: "submit"; results: ToolResult[] }
   | { type: "abort"; error?: TurnError }
   | { type: "update"; settings: Settings; resetsAdvisor: boolean };

@@ -60,6 +60,8 @@ export interface Settings {
   idleTimeoutMs: number;
   /** False where a host owns the history, and would never learn of a message that we added. */
   addsMessages: boolean;
+  /** Set where text and thinking stream on to a host, which cannot be told to discard them. */
+  outputIsFinal?: boolean;
 }
 
 /** A toolset's members are called by family, since a custom tool may share their bare names. */

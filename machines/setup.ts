@@ -26,7 +26,7 @@ import {
   recordUnadvisedResponse,
   recoverLostResponse,
 } from "./policies/responses.ts";
-import { canRetry, giveUp, scheduleRetry } from "./policies/retries.ts";
+import { canRetry, giveUp, scheduleRetry, wouldRepeatOutput } from "./policies/retries.ts";
 import { ownCalls, recordToolReturn, runningCalls, startTools } from "./policies/tools.ts";
 import {
   beginTurn,
@@ -118,6 +118,7 @@ export const chart = setup({
     ),
     lacksAdvice: when<"response.completed">((context, { folded }) => lacksAdvice(context, folded)),
     isSettled: when(({ outcome, failure }) => outcome || !failure),
+    wouldRepeatOutput: when(wouldRepeatOutput),
     canCure: when(canCure),
     canRetry: when(canRetry),
     isSaved: when(({ journal }) => !journal || journal.saved >= journal.due),
@@ -132,7 +133,10 @@ export const chart = setup({
   },
   actions: {
     beginTurn: act<"send">(beginTurn),
-    resumeTurn: act<"resume">((step) => resumeTurn(step)),
+    resumeTurn: act<"resume">((step, { pauses = 0 }) => {
+      resumeTurn(step);
+      step.count({ pauses });
+    }),
     takeResults: act<"submit">((step, { results }) => resumeTurn(step, results)),
     recallOutcome: act(recallOutcome),
     rejectCommand: act((step, { type }) => step.emit({ type: "commandRejected", command: type })),

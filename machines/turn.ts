@@ -74,6 +74,7 @@ const errorFallback = chart.createStateConfig({
     diagnosing: {
       always: [
         { guard: "isSettled", target: "#deciding" },
+        { guard: "wouldRepeatOutput", actions: "giveUp", target: "#ending" },
         { guard: "canCure", actions: "cure", target: "#deciding" },
         { guard: "canRetry", actions: "scheduleRetry", target: "waiting" },
         { actions: "giveUp", target: "#ending" },

@@ -87,7 +87,7 @@ function settle(step: Step, advice: Advice): void {
   });
 }
 
-function resultText({ errorCode, text, truncated }: Advice): string {
+export function resultText({ errorCode, text, truncated }: Advice): string {
   if (errorCode) return `The advisor gave no advice (${errorCode}). Go on without it.`;
   if (!text) return "The advisor declined to advise on this.";
   return truncated ? `${text}\n\n[The advice was cut off at its token limit.]` : text;

@@ -21,6 +21,8 @@ interface Verdict {
   paused?: true;
 }
 
+const CUT_OFF: Verdict = { keep: "closed", status: "truncated" };
+
 function verdictOn({ stop_reason: reason, content }: Received): Verdict {
   switch (reason) {
     case "end_turn":
@@ -39,7 +41,7 @@ function verdictOn({ stop_reason: reason, content }: Received): Verdict {
     case "schema_enforcement_failed":
       return { keep: "advice", status: "failed" };
     default: // max_tokens, model_context_window_exceeded, server_timeout, and reasons yet to come
-      return { keep: "closed", status: "truncated" };
+      return CUT_OFF;
   }
 }
 
@@ -54,9 +56,12 @@ export function lacksAdvice(context: Context, { message }: Folded): boolean {
 
 export function recordResponse(step: Step, folded: Folded): void {
   const { message, unparsed } = folded;
-  const { keep, status, paused } = verdictOn(message);
+  // Input that is not JSON gets an error result below. Where none can be added, it counts as cut off.
+  const { keep, status, paused } = unparsed && !step.settings.addsMessages ? CUT_OFF : verdictOn(message);
   const kept = keptBlocks(folded, keep, step.history);
-  book(step, { folded, kept, paused, unanswered: status ? step.context.consulting.length : 0 });
+  // Only a pause that goes back unchanged is sure to be told from a prefill.
+  const isResumable = paused && kept === undefined;
+  book(step, { folded, kept, paused: isResumable, unanswered: status ? step.context.consulting.length : 0 });
   followThread(step, message, kept === undefined && status !== "truncated");
   step.set({ failure: null });
   step.count({ attempts: 0, pauses: paused ? step.context.counts.pauses + 1 : 0 });

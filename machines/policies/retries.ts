@@ -15,6 +15,11 @@ export function canRetry({ failure, counts, settings }: Context): boolean {
   return retryable && (kind === "advisor_failed" || counts.attempts + 1 < settings.retry.maxAttempts);
 }
 
+/** Whether a host has seen output that another attempt would write again. */
+export function wouldRepeatOutput({ settings, discard }: Context): boolean {
+  return Boolean(settings.outputIsFinal && discard && discard.text + discard.thinking);
+}
+
 function attemptOf({ failure, counts }: Context): number {
   return failure?.kind === "advisor_failed" ? counts.consultRetries : counts.attempts;
 }
@@ -61,7 +66,11 @@ export function giveUp(step: Step): void {
 export const CONTEXT_ADVICE =
   "The conversation has outgrown the model's context, and is intact. Turn on compaction with update({ params: { context_management, betas } }), or go back with fork({ turns }).";
 
-function explain({ settings, counts, request }: Context, { kind, complaint }: Failure): [ErrorCode, string] {
+function explain(context: Context, { kind, complaint, retryable }: Failure): [ErrorCode, string] {
+  const { settings, counts, request } = context;
+  const again = settings.addsMessages ? "Call resume() to try again." : "Send the request again.";
+  if (retryable && wouldRepeatOutput(context))
+    return ["output_interrupted", `A retry would repeat output that has been shown. ${again}`];
   if (complaint === "too_large") return ["context_overflow", CONTEXT_ADVICE];
   if (complaint === "invalid_pair") {
     const others = validAdvisors(settings.model).filter((model) => model !== request?.info.advisor?.model);
@@ -85,8 +94,8 @@ function explain({ settings, counts, request }: Context, { kind, complaint }: Fa
     case "client_error":
       return [kind, ""];
     case "advisor_failed":
-      return [kind, 'advisor.onError is "fail". Call resume() to try again.'];
+      return [kind, `advisor.onError is "fail". ${again}`];
     default:
-      return ["retries_exhausted", `(${kind}, attempt ${counts.attempts + 1}.) Call resume() to try again.`];
+      return ["retries_exhausted", `(${kind}, attempt ${counts.attempts + 1}.) ${again}`];
   }
 }

@@ -6,7 +6,9 @@ import type { Context } from "../context.ts";
 import { type ToolMode, toolKey } from "../settings.ts";
 import type { Step } from "../step.ts";
 
-function modeOf({ settings: { toolModes } }: Context, call: ToolCall): ToolMode | undefined {
+function modeOf({ settings: { toolModes, addsMessages } }: Context, call: ToolCall): ToolMode | undefined {
+  // A result is a message too, so a host answers every call, even one of a tool that it does not have.
+  if (!addsMessages) return "manual";
   const key = toolKey(call);
   return Object.hasOwn(toolModes, key) ? toolModes[key] : undefined;
 }

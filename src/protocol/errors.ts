@@ -14,6 +14,7 @@ export type ErrorCode =
   | "input_rejected"
   | "context_overflow"
   | "retries_exhausted"
+  | "output_interrupted"
   | "client_error"
   | "advisor_failed"
   | "advisor_unsupported"

@@ -10,7 +10,8 @@ import { type Block, isAdvice, isAdvisorCall } from "../protocol/blocks.ts";
 import { readAdvice } from "../protocol/consult.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { classify, type Failure, failure } from "../protocol/failures.ts";
-import { type FoldObserver, type StreamEvent, StreamFolder } from "../protocol/fold.ts";
+import { type FoldObserver, type Received, type StreamEvent, StreamFolder } from "../protocol/fold.ts";
+import type { Role } from "../protocol/usage.ts";
 import { causes, type Transport } from "./transport.ts";
 
 export type Delta = { type: "text"; text: string } | { type: "thinking"; text: string };
@@ -18,6 +19,8 @@ export type Delta = { type: "text"; text: string } | { type: "thinking"; text: s
 export interface RequestHooks {
   /** The executor's text and thinking, as they arrive. */
   onDelta?(delta: Delta): void;
+  /** Each event that made sense, of the executor or a client-side advisor, with its message so far. */
+  onStreamEvent?(event: StreamEvent, message: Received, role: Role): void;
 }
 
 /** How long a finished response may take to close its body, which lets its connection be used again. */
@@ -118,6 +121,9 @@ class Exchange implements FoldObserver {
       return;
     }
     this.#folder.push(event);
+    const { folded } = this.#folder;
+    if (folded && !this.#isOver)
+      this.#hooks.onStreamEvent?.(event, folded.message, this.#input.request.info.role);
     if (event.type !== "message_stop") return;
     clearTimeout(this.#timer);
     this.#timer = setTimeout(() => this.end(failure("timeout", "")), CLOSE_GRACE_MS);
