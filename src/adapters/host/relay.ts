@@ -1,0 +1,87 @@
+/** Runs the chart for one request of a host. Nothing outlives the request. */
+import type { TurnResult } from "../../../machines/events.ts";
+import type { History } from "../../history/history.ts";
+import type { Block } from "../../protocol/blocks.ts";
+import type { Received } from "../../protocol/fold.ts";
+import { Driver } from "../../runtime/driver.ts";
+import { type ConversationEvent, Listeners } from "../../runtime/listeners.ts";
+import type { Transport } from "../../runtime/transport.ts";
+import { openingCommand, openingHistory } from "./opening.ts";
+import type { HostOptions } from "./options.ts";
+import { replyContent, replyMessage } from "./reply.ts";
+import type { HostRequest } from "./request.ts";
+import { settingsFor } from "./settings.ts";
+import { Splicer, type StreamSink } from "./splicer.ts";
+import type { CarriedState } from "./state.ts";
+
+export interface RelayInput {
+  request: HostRequest;
+  options: HostOptions;
+  transport: Transport;
+  state?: CarriedState;
+  /** Where the reply streams to, if the host asked for a stream. */
+  sink?: StreamSink;
+  /** The adapter's own listener. */
+  onEvent?(event: ConversationEvent): void;
+}
+
+export interface Relayed {
+  result: TurnResult;
+  /** Null if a limit was met before the executor said anything. */
+  message: Received | null;
+}
+
+export class Relay {
+  readonly #request: HostRequest;
+  readonly #driver: Driver;
+  readonly #splicer: Splicer | undefined;
+  readonly #controller = new AbortController();
+
+  /** Throws a `ConversationError` if the request cannot be served with these options. */
+  constructor({ request, options, transport, state, sink, onEvent }: RelayInput) {
+    const settings = settingsFor(request, options, sink !== undefined);
+    const listeners = new Listeners();
+    if (options.onEvent) listeners.add("*", (event) => options.onEvent?.(event, request));
+    const splicer = sink && new Splicer(sink, () => replyContent(this.history));
+    this.#request = request;
+    this.#splicer = splicer;
+    this.#driver = new Driver(
+      { transport, toolbox: new Map(), onStreamEvent: splicer?.hear.bind(splicer) },
+      { input: { settings, history: openingHistory(request.messages, state) } },
+      (event) => {
+        onEvent?.(event);
+        listeners.emit(event);
+      },
+    );
+  }
+
+  get history(): History {
+    return this.#driver.context.history;
+  }
+
+  /** Rejects with a `ConversationError` if the turn failed, and with the signal's reason on an abort. */
+  async run(signal?: AbortSignal | null): Promise<Relayed> {
+    const result = await this.#driver.run({
+      command: () => openingCommand(this.history, this.#request.messages),
+      signals: [signal ?? undefined, this.#controller.signal],
+    });
+    signal?.throwIfAborted();
+    this.#controller.signal.throwIfAborted();
+    return { result, message: replyMessage(this.history, result) };
+  }
+
+  /** Streams a block of the adapter's own. */
+  show(block: Block): void {
+    this.#splicer?.show(block);
+  }
+
+  /** Streams the rest of the reply. */
+  finish(message: Received): void {
+    this.#splicer?.finish(message);
+  }
+
+  /** For a host that has stopped reading. */
+  abort(): void {
+    this.#controller.abort();
+  }
+}
