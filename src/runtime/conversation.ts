@@ -153,7 +153,7 @@ export class Conversation {
   }
 }
 
-function checkRunOptions(options: SendOptions, keys: string[]): void {
+export function checkRunOptions(options: SendOptions, keys: string[]): void {
   checkKeys("", options, keys);
   const { signal } = options;
   demand(

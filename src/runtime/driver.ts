@@ -23,7 +23,7 @@ interface Queued extends Run {
 }
 
 /** The result of a run that was aborted before its time came. */
-const NOT_STARTED: TurnResult = Object.freeze({
+export const NOT_STARTED: TurnResult = Object.freeze({
   status: "aborted",
   text: "",
   consults: [],
