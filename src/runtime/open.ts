@@ -1,6 +1,5 @@
 import { readJournal } from "../history/journal.ts";
 import { lengthOf } from "../history/log.ts";
-import { describe } from "../history/shape.ts";
 import { ConversationError, messageOf } from "../protocol/errors.ts";
 import { Conversation } from "./conversation.ts";
 import { journalWriter } from "./journal-writer.ts";
@@ -26,7 +25,7 @@ export async function openConversation(options: OpenOptions): Promise<Conversati
   checkStore(store);
   checkId(id);
 
-  const name = `Conversation ${describe(id)}${store.locate ? ` (${store.locate(id)})` : ""}`;
+  const name = `Conversation ${JSON.stringify(id)}${store.locate ? ` (${store.locate(id)})` : ""}`;
   const records = await readRecords(store, id, name);
   const isNew = records.length === 0;
   const history = isNew ? startingHistory(options.messages) : readJournal(records, name);

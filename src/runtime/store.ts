@@ -1,4 +1,3 @@
-import { describe } from "../history/shape.ts";
 import { ConversationError } from "../protocol/errors.ts";
 import { demand } from "./checks.ts";
 
@@ -37,7 +36,7 @@ export function checkStore(store: Store): void {
 export function conflict(id: string): ConversationError {
   return new ConversationError(
     "conflict",
-    `Conversation ${describe(id)} was changed or deleted by another writer. Open it again to go on.`,
+    `Conversation ${JSON.stringify(id)} was changed or deleted by another writer. Open it again to go on.`,
   );
 }
 
