@@ -17,7 +17,7 @@ import type { Complaint, Failure } from "../../src/protocol/failures.ts";
 import { copyJson, measure } from "../../src/protocol/json.ts";
 import type { Context, PlannedRequest } from "../context.ts";
 import { repairEvent, Step } from "../step.ts";
-import { abandonConsults } from "./consults.ts";
+import { abandonConsults, hidePendingCalls } from "./consults.ts";
 import { rejectInput } from "./rejected-input.ts";
 import { askToContinue } from "./requests.ts";
 import { announceRetry } from "./retries.ts";
@@ -53,6 +53,9 @@ const CURES: Partial<Record<Complaint, Cure>> = {
       "orphaned_result",
       (block) => (isServerCall(block) || isServerResult(block)) && named.has(pairId(block)),
     );
+  },
+  tool_missing(step) {
+    hidePendingCalls(step);
   },
   blank_text(step) {
     step.learn("refuses_blank_text");

@@ -18,6 +18,8 @@ import type { Step } from "../step.ts";
 import { isCacheWarm } from "./caching.ts";
 
 const CHARACTERS_PER_TOKEN = 3;
+/** What the API adds to a prompt for tool use and for the advisor's definition. */
+const TOOL_PROMPT_TOKENS = 1500;
 
 export interface Booking {
   folded: Folded | null;
@@ -126,7 +128,7 @@ function guessPrompt(context: Context, { role }: RequestInfo): ReportedUsage {
   const added =
     old > 0
       ? tokensIn(messagesOf(history.view, history.accepted))
-      : tokensIn([settings.system, settings.tools, messagesOf(history.view)]);
+      : TOOL_PROMPT_TOKENS + tokensIn([settings.system, settings.tools, messagesOf(history.view)]);
   if (role === "advisor") return { input_tokens: old + added, inference_geo };
   const read = isCacheWarm(context) ? old : 0;
   return {

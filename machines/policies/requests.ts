@@ -27,7 +27,8 @@ const CONTEXT_BETA = "context-management-2025-06-27";
 
 export function planRequest(step: Step): void {
   const { trial, counts, failure } = step.context;
-  if (step.history.paused && !failure) step.emit({ type: "resume", count: counts.pauses });
+  if ((step.history.paused || counts.pauses > 0) && !failure)
+    step.emit({ type: "resume", count: counts.pauses });
   step.count({ steps: counts.steps + 1 });
   if (trial) {
     const guess = new Step(step.context);

@@ -31,6 +31,7 @@ const COMPLAINTS = [
   ], // R34, R23
   ["advice_invalid", /Advisor tool result content could not be processed/], // R34
   ["unpaired", /must have a corresponding `\w+_tool_use`|without a corresponding `\w+_tool_result`/], // R9, R8
+  ["tool_missing", /but no `\w+` tool was provided/], // R7
   ["blank_text", /text content blocks must contain non-whitespace text/], // R13
   ["prefill", /assistant message prefill|cannot end with trailing whitespace/], // R19, R21
   ["surrogate", /surrogate in string/], // R17

@@ -66,3 +66,5 @@ export function blocksIn(messages) {
     typeof content === "string" ? [{ type: "text", text: content }] : content,
   );
 }
+
+export const WEB_SEARCH = { type: "web_search_20250305", name: "web_search" } as const;

@@ -1,0 +1,161 @@
+import { priceUsage } from "advisor-machine";
+import { breakStream, callTool, consult, say, searchWeb, think } from "advisor-machine/testing";
+import { describe, expect, test } from "vitest";
+import { CHECKING, start, WEB_SEARCH } from "../support/harness.ts";
+
+const counts = (input_tokens, cache_read_input_tokens, fiveMinutes, oneHour, output_tokens) => ({
+  input_tokens,
+  cache_read_input_tokens,
+  cache_creation_input_tokens: fiveMinutes + oneHour,
+  cache_creation: { ephemeral_5m_input_tokens: fiveMinutes, ephemeral_1h_input_tokens: oneHour },
+  output_tokens,
+});
+const MILLION = counts(1e6, 0, 0, 0, 0);
+const RATES = { input: 1, cacheWrite5m: 1, cacheWrite1h: 1, cacheRead: 1, output: 1 };
+const billOf = ({ requests }) =>
+  requests
+    .filter(({ usage }) => usage)
+    .reduce((sum, { body, usage }) => sum + priceUsage({ model: body.model, usage }).costUsd, 0);
+
+describe("priceUsage", () => {
+  test("the published response: the advisor is in the bill, and the context is not doubled", () => {
+    const iterations = [
+      { type: "message", ...counts(2, 11873, 0, 12145, 26) },
+      { type: "advisor_message", model: "claude-opus-5-5", ...counts(25601, 0, 0, 0, 697) },
+      { type: "message", model: null, ...counts(2, 24018, 388, 0, 179) },
+    ];
+    const usage = priceUsage({
+      model: "claude-sonnet-5-5",
+      usage: { ...counts(4, 35891, 0, 12145, 205), cache_creation_input_tokens: 12533, iterations },
+    });
+    expect(usage.costUsd).toBeCloseTo(0.1715411, 10);
+    expect(usage.contextTokens).toBe(24_408);
+    expect(usage.byRole.advisor).toEqual(usage.byModel["claude-opus-5-5"]);
+    expect(usage.byRole.executor).toMatchObject({
+      cacheWrite5mTokens: 388,
+      cacheWrite1hTokens: 12145,
+      outputTokens: 205,
+    });
+  });
+
+  test.each([
+    ["an irregular read price", "claude-fable-5-2", counts(0, 1e6, 0, 0, 0), 0.2],
+    ["the short tier, at its edge", "claude-haiku-5-5", counts(0, 100_000, 0, 0, 1e6), 0.501],
+    ["the long tier, cached tokens counted", "claude-haiku-5-5", counts(1, 100_000, 0, 0, 1e6), 2.5050005],
+    ["web search", "claude-sonnet-5", { ...MILLION, server_tool_use: { web_search_requests: 3 } }, 2.03],
+    ["a batch in the US", "claude-sonnet-5", { ...MILLION, service_tier: "batch", inference_geo: "us" }, 1.1],
+    ["a cache write in fast mode", "claude-opus-5-5", { ...counts(0, 0, 1e6, 0, 0), speed: "fast" }, 10],
+    [
+      "compaction",
+      "claude-sonnet-5",
+      {
+        ...MILLION,
+        iterations: [
+          { type: "compaction", ...MILLION },
+          { type: "message", ...MILLION },
+        ],
+      },
+      4,
+    ],
+  ])("%s", (_, model, usage, costUsd) => {
+    expect(priceUsage({ model, usage }).costUsd).toBeCloseTo(costUsd, 10);
+  });
+
+  test("an unknown price is unknown, never zero, until it is given", () => {
+    expect(priceUsage({ model: "constructor", usage: MILLION })).toMatchObject({
+      costUsd: null,
+      byModel: { constructor: { inputTokens: 1e6, costUsd: null } },
+    });
+    expect(priceUsage({ model: "claude-opus-5-6", usage: { ...MILLION, speed: "fast" } }).costUsd).toBeNull();
+    expect(
+      priceUsage({ model: "claude-next", usage: MILLION }, { prices: { "claude-next": RATES } }).costUsd,
+    ).toBe(1);
+    expect(
+      priceUsage(
+        { model: "us.anthropic.claude-sonnet-5-v1", usage: MILLION },
+        { prices: { "claude-sonnet-5": RATES } },
+      ).costUsd,
+    ).toBe(1);
+    expect(() => priceUsage({})).toThrow(/model.*usage/);
+  });
+});
+
+test("turns add up to the conversation, which is what the API billed", async () => {
+  const { conversation, simulator, eventsOf } = start(({ step }) =>
+    step === 0 ? [consult(), callTool("read")] : [say("Done.")],
+  );
+  const turns = [await conversation.send("1"), await conversation.send("2")];
+  expect(turns[0].usage.costUsd + turns[1].usage.costUsd).toBeCloseTo(conversation.usage.costUsd, 12);
+  expect(conversation.usage.costUsd).toBeCloseTo(billOf(simulator), 12);
+  expect(conversation.usage.estimatedUsd).toBe(0);
+  expect(eventsOf("usage").at(-1).total).toEqual(conversation.usage);
+});
+
+test.each([
+  [{}, 0],
+  [{ cache: false }, 0],
+  [{ advisor: { model: CHECKING.advisor, caching: true } }, 1],
+])(
+  "wherever a stream breaks, the estimate is marked and covers the bill: %j",
+  async (options, earlierTurns) => {
+    for (let afterEvents = 0; afterEvents < 22; afterEvents++) {
+      const broken = [
+        think("Hm"),
+        say("Asking."),
+        consult(),
+        searchWeb("pools"),
+        say("Half"),
+        breakStream("reset", { afterEvents }),
+      ];
+      const { conversation, simulator } = start([], {
+        ...options,
+        tools: [WEB_SEARCH],
+        system: "Be careful. ".repeat(400),
+      });
+      if (earlierTurns) await conversation.send("Before");
+      simulator.enqueue(...broken);
+      await conversation.send("Go");
+      expect(conversation.usage.costUsd, `after ${afterEvents} events`).toBeGreaterThanOrEqual(
+        billOf(simulator) - 1e-12,
+      );
+      if (afterEvents < 15) expect(conversation.usage.estimatedUsd).toBeGreaterThan(0);
+    }
+  },
+);
+
+describe("budgetUsd", () => {
+  test("no request starts once it is spent, and the turn goes on when it is raised", async () => {
+    const { conversation, simulator } = start([consult(), callTool("read"), say("Done.")], {
+      budgetUsd: 0.001,
+    });
+    expect(await conversation.send("Go")).toMatchObject({ status: "limit_reached", limit: "budgetUsd" });
+    expect((await conversation.resume()).status).toBe("limit_reached");
+    expect(simulator.requests).toHaveLength(1);
+    conversation.update({ budgetUsd: 1 });
+    expect((await conversation.resume()).text).toBe("Done.");
+  });
+
+  test("stops retries too", async () => {
+    const { conversation, simulator } = start(() => [say("Half"), breakStream("end")], { budgetUsd: 0.0001 });
+    expect((await conversation.send("Go")).status).toBe("limit_reached");
+    expect(simulator.requests).toHaveLength(1);
+  });
+
+  test.each([
+    [{ model: "claude-next" }, /price of claude-next\./],
+    [{ advisor: { model: CHECKING.advisor, fallbacks: ["claude-next"] } }, /price of claude-next\./],
+    [{ params: { fallbacks: [{ model: "claude-next" }] } }, /price of claude-next\./],
+    [{ params: { speed: "fast" } }, /fast mode/],
+  ])("is refused at the start if a price is unknown: %j", (options, message) => {
+    expect(() => start([], { ...options, budgetUsd: 1 })).toThrow(
+      expect.objectContaining({ code: "unknown_price", message: expect.stringMatching(message) }),
+    );
+  });
+
+  test("counts as spent after a cost that nobody knows", async () => {
+    const { conversation } = start([], { model: "claude-next" });
+    await conversation.send("Go");
+    conversation.update({ model: CHECKING.model, budgetUsd: 100 });
+    expect((await conversation.send("Go")).limit).toBe("budgetUsd");
+  });
+});

@@ -1,0 +1,74 @@
+import { callTool, fail, pause, say, stop } from "advisor-machine/testing";
+import { afterEach, expect, test, vi } from "vitest";
+import { outline, start } from "../support/harness.ts";
+
+const kindsOf = ({ requests }) => requests.map(({ body }) => body.thread?.type);
+afterEach(() => vi.useRealTimers());
+
+test("threads are off by default, and send only what is new when on", async () => {
+  const script = [say("One."), pause(), callTool("read"), say("Done.")];
+  const plain = start(script);
+  const threaded = start(script, { thread: true });
+  await plain.conversation.send("Go");
+  await threaded.conversation.send("Go");
+  expect(kindsOf(plain.simulator)).toEqual([undefined, undefined, undefined]);
+  expect(threaded.simulator.requests.map(({ body }) => [outline(body.messages), "tools" in body])).toEqual([
+    ["U[text]", true],
+    ["", false],
+    ["U[tool_result]", false],
+  ]);
+});
+
+test("a lost thread costs one replay, and two in a row end the use of threads", async () => {
+  const { conversation, simulator } = start([], { thread: true });
+  for (const isLost of [false, true, false, true, true, false]) {
+    if (isLost) simulator.dropThreads();
+    expect((await conversation.send("Go")).status).toBe("completed");
+  }
+  expect(kindsOf(simulator)).toEqual([
+    "create",
+    "continue",
+    "create",
+    "continue",
+    "continue",
+    "create",
+    "continue",
+    undefined,
+    undefined,
+  ]);
+});
+
+test("an endpoint without threads is asked once", async () => {
+  const { conversation, simulator } = start([], { thread: true }, { threads: "unsupported" });
+  await conversation.send("1");
+  await conversation.send("2");
+  expect(kindsOf(simulator)).toEqual(["create", undefined, undefined]);
+});
+
+test.each([
+  [
+    "a change of parameters",
+    [],
+    (conversation) => conversation.update({ params: { output_config: { effort: "low" } } }),
+  ],
+  ["a change of tools", [], (conversation) => conversation.update({ tools: [] })],
+  ["five idle minutes", [], () => vi.advanceTimersByTime(5 * 60_000)],
+  [
+    "a response that was not kept whole",
+    [say("Cut"), callTool("read", { path: "a" }, { cut: true })],
+    () => {},
+  ],
+  ["an empty reply", [stop()], () => {}],
+])("a new thread starts after %s, without being told to", async (_, script, between) => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  const { conversation, simulator } = start(script, { thread: true });
+  await conversation.send("1");
+  between(conversation);
+  await conversation.send("2");
+  expect(kindsOf(simulator)).toEqual(["create", "create"]);
+});
+
+test("a thread error on a request that continued none is an error", async () => {
+  const { conversation } = start([fail(404, { errorCode: "thread_not_found" })], { thread: true });
+  await expect(conversation.send("Go")).rejects.toMatchObject({ code: "not_found" });
+});
