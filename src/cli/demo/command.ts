@@ -1,6 +1,9 @@
 import { counted, dollars } from "../amounts.ts";
 import { EXIT } from "../exit.ts";
 import type { Host } from "../host.ts";
+import { writeResult } from "../input/source.ts";
+import { renderPage } from "../report/page.ts";
+import { toStory } from "../report/story.ts";
 import { simulatedClient } from "../simulated-client.ts";
 import { Printer } from "../terminal/printer.ts";
 import { play } from "./play.ts";
@@ -8,6 +11,7 @@ import { demoScript } from "./script.ts";
 
 export interface DemoOptions {
   fast?: boolean;
+  report?: string;
 }
 
 export async function demo(options: DemoOptions, host: Host): Promise<number> {
@@ -21,12 +25,17 @@ export async function demo(options: DemoOptions, host: Host): Promise<number> {
 
   out.line(["bold", "This conversation is simulated."], " The library and the SDK client are real; the");
   out.line("API's streaming replies are scripted. No key or network is used, nothing is billed.");
-  const { usage, messages } = await play(client, out);
+  const { usage, messages, transcript } = await play(client, out);
 
   out.line();
   out.line(["bold", `Simulated cost of ${counted(messages.length, "message")}: ${dollars(usage.costUsd)}`]);
   for (const [model, { costUsd }] of Object.entries(usage.byModel)) {
     out.line(`  ${model.padEnd(18)}${dollars(costUsd)}`);
+  }
+  if (options.report !== undefined) {
+    const page = renderPage(toStory(transcript), { title: "The demo, simulated", remarks: [] });
+    await writeResult(options.report, page, host);
+    out.line(`Wrote ${options.report}.`);
   }
   return EXIT.ok;
 }
