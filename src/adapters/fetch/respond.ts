@@ -1,6 +1,5 @@
 /** One well-formed response for a request, however many it took. */
 import { ConversationError } from "../../protocol/errors.ts";
-import type { Received } from "../../protocol/fold.ts";
 import { EventBody } from "../host/event-body.ts";
 import { Relay, type RelayInput } from "../host/relay.ts";
 import { ReplyHeaders } from "../host/reply-headers.ts";
@@ -12,7 +11,10 @@ export async function respond(input: RelayInput, signal: AbortSignal | null | un
   const body = input.request.stream ? new EventBody(() => relay?.abort()) : undefined;
   try {
     relay = new Relay({ ...input, transport: headers.watch(input.transport), sink: body });
-    if (!body) return headers.respond(JSON.stringify(await reply(relay, signal)));
+    if (!body) {
+      await run(relay, signal);
+      return headers.respond(JSON.stringify(relay.reply));
+    }
     // The status line waits for the first output, so that a failure before it is an HTTP error.
     await Promise.race([body.opened, stream(relay, body, signal)]);
     return headers.respond(body.stream);
@@ -22,15 +24,15 @@ export async function respond(input: RelayInput, signal: AbortSignal | null | un
   }
 }
 
-async function reply(relay: Relay, signal: AbortSignal | null | undefined): Promise<Received> {
-  const { message, result } = await relay.run(signal);
-  if (!message) throw new LimitError(result);
-  return message;
+async function run(relay: Relay, signal: AbortSignal | null | undefined): Promise<void> {
+  const result = await relay.run(signal);
+  if (result.status === "limit_reached" && relay.reply.content.length === 0) throw new LimitError(result);
 }
 
 async function stream(relay: Relay, body: EventBody, signal: AbortSignal | null | undefined): Promise<void> {
   try {
-    relay.finish(await reply(relay, signal));
+    await run(relay, signal);
+    relay.finish();
   } catch (error) {
     if (!body.isOpen) throw error;
     if (isOurs(error)) body.write(errorEvent(error, relay.history));

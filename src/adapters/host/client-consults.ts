@@ -17,8 +17,13 @@ import { failedAdvice } from "../../protocol/consult.ts";
 
 const PREFIX = "srvtoolu_client_";
 
-export function isClientConsult(block: Block): boolean {
+function isClientConsult(block: Block): boolean {
   return pairId(block)?.startsWith(PREFIX) === true;
+}
+
+/** The id that the consult's events have. */
+export function consultIdOf({ tool_use_id: id }: AdvisorResult): string {
+  return id.startsWith(PREFIX) ? id.slice(PREFIX.length) : id;
 }
 
 export function toServerPair(call: ToolCall, result: ToolResult, errorCode: string | undefined): Block[] {

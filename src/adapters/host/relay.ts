@@ -8,7 +8,7 @@ import { type ConversationEvent, Listeners } from "../../runtime/listeners.ts";
 import type { Transport } from "../../runtime/transport.ts";
 import { openingCommand, openingHistory } from "./opening.ts";
 import type { HostOptions } from "./options.ts";
-import { replyContent, replyMessage } from "./reply.ts";
+import { blankMessage, replyContent, replyMessage } from "./reply.ts";
 import type { HostRequest } from "./request.ts";
 import { settingsFor } from "./settings.ts";
 import { Splicer, type StreamSink } from "./splicer.ts";
@@ -25,14 +25,9 @@ export interface RelayInput {
   onEvent?(event: ConversationEvent): void;
 }
 
-export interface Relayed {
-  result: TurnResult;
-  /** Null if a limit was met before the executor said anything. */
-  message: Received | null;
-}
-
 export class Relay {
   readonly #request: HostRequest;
+  readonly #blank: Received;
   readonly #driver: Driver;
   readonly #splicer: Splicer | undefined;
   readonly #controller = new AbortController();
@@ -42,7 +37,8 @@ export class Relay {
     const settings = settingsFor(request, options, sink !== undefined);
     const listeners = new Listeners();
     if (options.onEvent) listeners.add("*", (event) => options.onEvent?.(event, request));
-    const splicer = sink && new Splicer(sink, () => replyContent(this.history));
+    this.#blank = blankMessage(request.model);
+    const splicer = sink && new Splicer(sink, this.#blank, () => replyContent(this.history));
     this.#request = request;
     this.#splicer = splicer;
     this.#driver = new Driver(
@@ -59,15 +55,20 @@ export class Relay {
     return this.#driver.context.history;
   }
 
+  /** The whole reply, once the turn has ended. After a failure, what the chart kept of it. */
+  get reply(): Received {
+    return replyMessage(this.history, this.#blank);
+  }
+
   /** Rejects with a `ConversationError` if the turn failed, and with the signal's reason on an abort. */
-  async run(signal?: AbortSignal | null): Promise<Relayed> {
+  async run(signal?: AbortSignal | null): Promise<TurnResult> {
     const result = await this.#driver.run({
       command: () => openingCommand(this.history, this.#request.messages),
       signals: [signal ?? undefined, this.#controller.signal],
     });
     signal?.throwIfAborted();
     this.#controller.signal.throwIfAborted();
-    return { result, message: replyMessage(this.history, result) };
+    return result;
   }
 
   /** Streams a block of the adapter's own. */
@@ -76,8 +77,8 @@ export class Relay {
   }
 
   /** Streams the rest of the reply. */
-  finish(message: Received): void {
-    this.#splicer?.finish(message);
+  finish(): void {
+    this.#splicer?.finish(this.reply);
   }
 
   /** For a host that has stopped reading. */

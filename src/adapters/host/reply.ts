@@ -1,6 +1,6 @@
 /** The one message that a host gets for its request, read from the transcript of all the responses. */
-import type { BetaStopReason } from "@anthropic-ai/sdk/resources/beta/messages/messages";
-import type { TurnResult } from "../../../machines/events.ts";
+import type { BetaStopReason, BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
+import type { Outcome } from "../../history/entries.ts";
 import type { History } from "../../history/history.ts";
 import { slice } from "../../history/log.ts";
 import { factsOf } from "../../history/view.ts";
@@ -51,25 +51,32 @@ function showConsult(blocks: Block[], result: ToolResult, errorCode: string | un
   blocks.splice(firstCall, 0, ...toServerPair(call as ToolCall, result, errorCode));
 }
 
-/** Null if the turn met a limit before the executor said anything. */
-export function replyMessage(history: History, { status }: TurnResult): Received | null {
+/** Stands in for a response until one has begun, and for good if none does. */
+export function blankMessage(model: string): Received {
+  const usage = { input_tokens: 0, output_tokens: 0 } as BetaUsage;
+  return { id: `msg_${crypto.randomUUID()}`, type: "message", role: "assistant", model, content: [], usage };
+}
+
+export function replyMessage(history: History, blank: Received): Received {
   const responses = slice(history.transcript).filter((entry) => entry.type === "response");
-  const last = responses.findLast(({ role, message }) => role === "executor" && message)?.message;
-  const content = replyContent(history);
-  if (!last || (status === "limit_reached" && content.length === 0)) return null;
+  const last = responses.findLast(({ role, message }) => role === "executor" && message)?.message ?? blank;
   const container = responses.findLast(({ message }) => message?.container)?.message?.container;
+  const content = replyContent(history);
   return {
     ...last,
     ...(container && { container }),
     content,
-    stop_reason: stopReason(last.stop_reason as BetaStopReason, status, content.some(isToolCall)),
-    usage: mergeUsage(responses),
+    stop_reason: content.some(isToolCall) ? "tool_use" : stopReason(last, history.turn.end?.status),
+    usage: { ...blank.usage, ...mergeUsage(responses) },
   };
 }
 
-function stopReason(reason: BetaStopReason, status: TurnResult["status"], hasCalls: boolean): BetaStopReason {
-  if (hasCalls) return "tool_use";
+/** For a reply without client calls. */
+function stopReason(
+  { stop_reason: reason = null }: Received,
+  status?: Outcome["status"],
+): BetaStopReason | null {
   if (status === "limit_reached") return "pause_turn";
-  if (status === "truncated" && /^(tool_use|pause_turn)$/.test(reason)) return "max_tokens";
-  return reason === "tool_use" ? "end_turn" : reason;
+  if (reason !== "tool_use" && reason !== "pause_turn") return reason;
+  return status === "truncated" ? "max_tokens" : "end_turn";
 }

@@ -33,7 +33,7 @@ export class Splicer {
   readonly #keptSoFar: () => Block[];
   /** The blocks that earlier responses left, and the response under way. */
   #kept: Block[] = [];
-  #message: Received | undefined;
+  #message: Received;
   readonly #shown = new Set<unknown>();
   /** The block whose events pass straight through: its index in its response, and in the host's. */
   #live: { from: number; to: number } | undefined;
@@ -41,7 +41,8 @@ export class Splicer {
   #held = 0;
   #isOpen = false;
 
-  constructor(sink: StreamSink, keptSoFar: () => Block[]) {
+  constructor(sink: StreamSink, blank: Received, keptSoFar: () => Block[]) {
+    this.#message = blank;
     this.#sink = sink;
     this.#keptSoFar = keptSoFar;
   }
@@ -103,7 +104,7 @@ export class Splicer {
   }
 
   #open(): void {
-    if (!this.#isOpen) this.#sink.write(messageStart(this.#message as Received));
+    if (!this.#isOpen) this.#sink.write(messageStart(this.#message));
     this.#isOpen = true;
   }
 

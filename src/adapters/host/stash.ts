@@ -1,0 +1,49 @@
+/**
+ * Gets recorded blocks past a framework's own conversion, which would drop, strip or reorder them.
+ * The framework converts a placeholder, and the blocks take its place in the request.
+ */
+import { type Block, blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
+import { copyJson } from "../../protocol/json.ts";
+import { type HostView, withHostEdits } from "./host-edits.ts";
+import type { TurnRecord } from "./record.ts";
+import type { HostRequest } from "./request.ts";
+import type { CarriedState } from "./state.ts";
+
+export class Stash {
+  readonly #blocks = new Map<string, Block[]>();
+  #state: CarriedState | undefined;
+
+  /** Takes the records in the order of their messages. Returns the text of the placeholder. */
+  put(record: TurnRecord, view: HostView): string {
+    const placeholder = `\0advisor-machine:${this.#blocks.size}`;
+    this.#blocks.set(placeholder, withHostEdits(record.blocks, view));
+    this.#state = record.state;
+    return placeholder;
+  }
+
+  /** A copy, since the chart freezes what it is given. */
+  get state(): CarriedState | undefined {
+    return this.#state && copyJson(this.#state);
+  }
+
+  restore(request: HostRequest): HostRequest {
+    const messages = request.messages.flatMap((message): Message | [] => {
+      if (message.role !== "assistant") return message;
+      const content = blocksOf(message).flatMap((block) => this.#restoreBlock(block));
+      return content.length > 0 ? { ...message, content } : [];
+    });
+    return { ...request, messages };
+  }
+
+  /** A cache breakpoint on the placeholder goes to the last block that can have one. */
+  #restoreBlock(block: Block): Block | Block[] {
+    if (block.type !== "text") return block;
+    const blocks = this.#blocks.get(block.text);
+    if (!blocks) return block;
+    const { cache_control } = block;
+    const last = blocks.findLastIndex((found) => !isThinking(found));
+    return cache_control && last >= 0
+      ? blocks.with(last, { ...blocks[last], cache_control } as Block)
+      : blocks;
+  }
+}

@@ -1,0 +1,4 @@
+export type { HostAdvisorOptions, HostOptions } from "../host/options.ts";
+export type { AdvisorReport } from "../host/record.ts";
+export type { HostRequest } from "../host/request.ts";
+export { advisorReport, ChatAdvisor, type ChatAdvisorInput } from "./chat-advisor.ts";
