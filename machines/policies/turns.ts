@@ -1,6 +1,6 @@
 /** How a turn starts, goes on and ends. */
 import type { Limit, Outcome, TurnStatus } from "../../src/history/entries.ts";
-import { lastOf, lengthOf } from "../../src/history/log.ts";
+import { lengthOf, slice } from "../../src/history/log.ts";
 import type { ToolResult } from "../../src/protocol/blocks.ts";
 import { failure } from "../../src/protocol/failures.ts";
 import { type Context, FRESH_RUN } from "../context.ts";
@@ -26,13 +26,13 @@ export function beginTurn(step: Step, { message, consult }: EventOf<"send">): vo
   answerOpenCalls(step);
   hidePendingCalls(step);
   const { view } = step.history;
-  const last = lastOf(view)?.message;
-  const end = lengthOf(view) - 1;
+  let start = lengthOf(view);
+  while (start > 0 && slice(view, start - 1, start)[0]?.message.role === "system") start -= 1;
   // R29: a system message cannot precede a user message.
-  const trailing = last?.role === "system" && last.content?.length ? last : undefined;
-  if (trailing) step.hide("system_message_moved", (_, position) => position === end, end);
+  const trailing = slice(view, start).filter((row) => row.message.content?.length);
+  if (trailing.length > 0) step.hide("system_message_moved", (_, position) => position >= start, start);
   step.record({ type: "input", message, ...(consult && { consult }) });
-  if (trailing) step.note("system_message_moved", trailing);
+  for (const row of trailing) step.note("system_message_moved", row.message);
 }
 
 export function resumeTurn(step: Step, results: readonly ToolResult[] = []): void {
