@@ -1,18 +1,21 @@
 /** Rules on where a call and its result stand. A result that still has its call is moved, never dropped. */
-import { isServerResult, isToolCall, pairId, type ToolCall } from "../protocol/blocks.ts";
+import { isServerResult, isToolCall, type ToolCall } from "../protocol/blocks.ts";
 import { interruptedResult } from "./input.ts";
-import type { Pair, Pairing } from "./pairs.ts";
-import { type Cell, dropping, type Fault, fault, type Group, insert, lift, type Row } from "./sheet.ts";
+import { type Pair, type Pairing, redirectNested } from "./pairs.ts";
+import { type Cell, type Fault, fault, type Group, insert, lift, type Row } from "./sheet.ts";
 
 /** R8 and R9: a server call is answered later in its own turn, unless that turn is still going on. */
 export function serverPairFaults(groups: readonly Group[], { pairs, lastTurn }: Pairing): Fault[] {
-  return pairs.flatMap(({ isServer, call, result }) => {
-    if (!isServer) return [];
-    const id = pairId(call.cell.block);
+  return pairs.flatMap((pair) => {
+    const { id, isServer, call, result } = pair;
+    if (!isServer || (!result && call.turn === lastTurn)) return [];
+    const takeCall = (): Cell => {
+      redirectNested(pair);
+      return lift(call.cell);
+    };
     if (!result) {
-      return call.turn === lastTurn
-        ? []
-        : dropping("R8", call.cell, `The turn ended before the server call ${id} had a result.`);
+      const problem = `The turn ended before the server call ${id} had a result.`;
+      return fault("R8", call.cell, problem, "Removed the block.", takeCall);
     }
     if (groups[result.group]?.role !== "assistant" || result.order < call.order) {
       return fault(
@@ -30,7 +33,7 @@ export function serverPairFaults(groups: readonly Group[], { pairs, lastTurn }: 
         call.cell,
         `A new turn starts before the server call ${id} has its result.`,
         "Moved the call to its result.",
-        () => insert(lift(call.cell), "before", result.cell),
+        () => insert(takeCall(), "before", result.cell),
       ),
       fault(
         "R9",
@@ -74,10 +77,9 @@ export function clientPairFaults(groups: readonly Group[], { pairs }: Pairing, m
         "Answered it with an error result.",
         () =>
           answer(pair, {
-            ...call.cell,
             block: interruptedResult(block),
-            before: undefined,
-            after: undefined,
+            message: call.cell.message,
+            index: call.cell.index,
           }),
       );
     }

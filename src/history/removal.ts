@@ -31,23 +31,35 @@ export type BlockFilter = (block: Block, message: number, index: number) => bool
 export function planRemoval(messages: readonly Message[], isTarget: BlockFilter, offset = 0): BlockEdit[] {
   const rows = messages.map(blocksOf);
   const ids = new Set<string | undefined>();
+  const hide = (block: Block): void => {
+    const id = pairId(block);
+    if (id !== undefined) ids.add(id);
+  };
   const hidden = rows.map((blocks, row) =>
     blocks.map((block, index) => {
-      const goes = isTarget(block, offset + row, index) || ids.has(callerId(block));
-      const id = pairId(block);
-      if (goes && id !== undefined) ids.add(id);
+      const goes = isTarget(block, offset + row, index);
+      if (goes) hide(block);
       return goes;
     }),
   );
+  // A result may be the target, and it comes after the calls that its call's code made.
+  for (const blocks of rows) for (const block of blocks) if (ids.has(callerId(block))) hide(block);
 
-  const left = rows.map((blocks, row) => {
+  const left: Block[][] = Array(rows.length);
+  let followerWent = false;
+  for (let row = rows.length - 1; row >= 0; row--) {
+    const blocks = rows[row] as Block[];
     const flags = hidden[row] as boolean[];
     blocks.forEach((block, index) => {
       flags[index] ||= ids.has(pairId(block));
     });
-    if (flags.includes(true)) hideRemnants(blocks, flags);
-    return blocks.filter((_, index) => !flags[index]);
-  });
+    // A reply may end in thinking while another part of it follows, but not once that part has gone.
+    const isTouched: boolean = flags.includes(true) || (followerWent && messages[row]?.role !== "user");
+    if (isTouched) hideRemnants(blocks, flags);
+    const rest = blocks.filter((_, index) => !flags[index]);
+    left[row] = rest;
+    followerWent = isTouched && rest.length === 0;
+  }
 
   if (hidden.some((flags) => flags.includes(true)))
     hideStrandedSystemMessages(messages, left, hidden, offset);
@@ -71,36 +83,46 @@ function hideStrandedSystemMessages(
   hidden: boolean[][],
   offset: number,
 ): void {
-  const shown = messages.flatMap(({ role }, row) =>
-    left[row]?.length ? { role, row, last: left[row].at(-1) } : [],
-  );
-  for (const place of strandedSystemMessages(shown, offset > 0)) {
-    hidden[(shown[place] as { row: number }).row]?.fill(true);
-  }
+  const shown = messages.map(({ role }, row) => ({ role, blocks: left[row] as Block[] }));
+  for (const row of strandedSystemMessages(shown, offset > 0)) (hidden[row] as boolean[]).fill(true);
 }
 
 /**
  * R29: a run of system messages follows a user message or a server result, and is last or precedes
- * an assistant message. With `startsMidway`, whatever precedes the list is taken to be in order.
+ * an assistant message. One that changes tools follows a user message (R30). With `startsMidway`,
+ * whatever precedes the list is taken to be in order.
  */
 export function strandedSystemMessages(
-  messages: readonly { role: Message["role"]; last: Block | undefined }[],
+  messages: readonly { role: Message["role"]; blocks: readonly Block[] }[],
   startsMidway = false,
 ): number[] {
   const stranded: number[][] = [];
   let run: number[] = [];
-  let mayFollow = startsMidway;
-  messages.forEach(({ role, last }, place) => {
+  let followsUser = startsMidway;
+  let followsResult = false;
+  let fits = true;
+  messages.forEach(({ role, blocks }, place) => {
+    const last = blocks.at(-1);
+    if (!last) return;
     if (role === "system") {
-      if (last) run.push(place);
+      run.push(place);
+      fits &&= followsUser || (followsResult && !blocks.some(isToolChange));
       return;
     }
-    if (!mayFollow || role === "user") stranded.push(run);
+    if (!fits || role === "user") stranded.push(run);
     run = [];
-    mayFollow = role === "user" || (last !== undefined && isServerResult(last));
+    fits = true;
+    followsUser = role === "user";
+    followsResult = isServerResult(last);
   });
-  if (!mayFollow) stranded.push(run);
+  if (!fits) stranded.push(run);
   return stranded.flat();
+}
+
+export function isToolChange(
+  block: Block,
+): block is Extract<Block, { type: "tool_addition" | "tool_removal" }> {
+  return block.type === "tool_addition" || block.type === "tool_removal";
 }
 
 /** The messages after the edits, null where nothing is left. Untouched ones are the same objects. */

@@ -8,9 +8,11 @@ import {
   isAdvisorBlock,
   isThinking,
 } from "../protocol/blocks.ts";
+import { ConversationError } from "../protocol/errors.ts";
+import { isRecord } from "../protocol/json.ts";
 import { findModel } from "../protocol/models.ts";
-import { CONTINUE_MESSAGE } from "./input.ts";
-import { applyEdits, planRemoval, removeBlocks, unbindsThinking } from "./removal.ts";
+import { endsInPrefill, lastSpoken, withContinuation } from "./prefill.ts";
+import { applyEdits, isToolChange, planRemoval, removeBlocks, unbindsThinking } from "./removal.ts";
 import { assertHistory } from "./shape.ts";
 import { acceptsDropBlock, BINDING_BETA, withDropBlock } from "./thinking.ts";
 
@@ -26,7 +28,7 @@ export type AdvisorRequest = Pick<
  * message, since it would otherwise be a prefill.
  */
 export function removeAdvisor<Request extends AdvisorRequest>(request: Request): Request {
-  assertHistory(request?.messages);
+  assertRequest(request);
   const result: AdvisorRequest = { ...request };
   const tools = request.tools?.filter((tool) => tool.type !== ADVISOR_TYPE);
   const toolsChanged = tools?.length !== request.tools?.length;
@@ -38,12 +40,13 @@ export function removeAdvisor<Request extends AdvisorRequest>(request: Request):
       delete result.tool_choice;
   }
   if (request.betas) result.betas = request.betas.filter((beta) => beta !== ADVISOR_BETA);
+  // The SDK would send an empty header.
+  if (result.betas?.length === 0) delete result.betas;
 
   const edits = planRemoval(request.messages, (block) => isAdvisorBlock(block) || changesAdvisorTool(block));
-  const edited = applyEdits(request.messages, edits);
-  result.messages = edited.filter((message) => message !== null);
-  if (edited.at(-1) !== request.messages.at(-1) && result.messages.at(-1)?.role === "assistant") {
-    result.messages.push({ ...CONTINUE_MESSAGE });
+  result.messages = applyEdits(request.messages, edits).filter((message) => message !== null);
+  if (lastSpoken(result.messages) !== lastSpoken(request.messages) && endsInPrefill(result.messages)) {
+    result.messages = withContinuation(result.messages);
   }
 
   const isUnbound = toolsChanged
@@ -60,9 +63,20 @@ export function removeAdvisor<Request extends AdvisorRequest>(request: Request):
   return result as Request;
 }
 
+function assertRequest(request: AdvisorRequest): void {
+  assertHistory(request?.messages);
+  const tools = request.tools ?? [];
+  const hasLists = Array.isArray(tools) && tools.every(isRecord) && Array.isArray(request.betas ?? []);
+  if (typeof request.model === "string" && hasLists) return;
+  throw new ConversationError(
+    "invalid_input",
+    "removeAdvisor needs a request with its `model`, and with arrays for `tools` and `betas` if it has them.",
+  );
+}
+
 /** R31: a system message may not refer to a tool that is gone. */
 function changesAdvisorTool(block: Block): boolean {
-  if (block.type !== "tool_addition" && block.type !== "tool_removal") return false;
-  const { name, definition } = block.tool as { name?: string; definition?: { type?: string } };
+  if (!isToolChange(block)) return false;
+  const { name, definition } = Object(block.tool) as { name?: string; definition?: { type?: string } };
   return name === ADVISOR_NAME || definition?.type === ADVISOR_TYPE;
 }

@@ -48,9 +48,8 @@ export function contentProblem(content: unknown): string | undefined {
 
 function blockProblem(block: unknown): string | undefined {
   if (!isRecord(block)) return ` must be a block, but is ${describe(block)}`;
-  const field = ["type", ...requiredStrings(String(block.type))].find(
-    (name) => typeof block[name] !== "string",
-  );
+  const required = typeof block.type === "string" ? requiredStrings(block.type) : ["type"];
+  const field = required.find((name) => typeof block[name] !== "string");
   if (field) return `.${field} must be a string, but is ${describe(block[field])}`;
   const problem = block.type === "tool_result" ? contentProblem(block.content ?? "") : undefined;
   return problem && `.content${problem}`;
@@ -60,6 +59,14 @@ function requiredStrings(type: string): string[] {
   if (type === "text") return ["text"];
   if (type.endsWith("tool_use")) return ["id", "name"];
   return type.endsWith("tool_result") ? ["tool_use_id"] : [];
+}
+
+/** Whether JSON would carry the field. The SDK's accumulator adds fields that it would not. */
+export function hasField(value: object, field: string): boolean {
+  return (
+    Object.prototype.propertyIsEnumerable.call(value, field) &&
+    (value as Record<string, unknown>)[field] !== undefined
+  );
 }
 
 /** A value as an error message names it: short, and quoted if it is text. */
