@@ -1,6 +1,7 @@
 /** One measurement, in a process of its own: one contender runs one load. */
 import { subscribe } from "node:diagnostics_channel";
 import { once } from "node:events";
+import { setTimeout } from "node:timers/promises";
 import { CONTENDERS } from "./contenders.js";
 import { LOADS, WARM_UP_LOAD } from "./loads.js";
 import { startProfile } from "./profile.js";
@@ -38,8 +39,10 @@ async function run(load, prompt) {
   return { kept: await Promise.all(conversations), seen, delays };
 }
 
-/** What is still held once garbage is gone. */
-function heldBytes() {
+/** What is still held once garbage is gone. Buffers are released a moment after their owners. */
+async function heldBytes() {
+  globalThis.gc();
+  await setTimeout(20);
   globalThis.gc();
   const { heapUsed, external } = process.memoryUsage();
   return heapUsed + external;
@@ -49,7 +52,12 @@ async function measure() {
   const load = LOADS[job.load];
   if (!job.record) await run({ ...WARM_UP_LOAD, thread: load.thread }, WARM_UP);
   const stopProfile = job.profile && (await startProfile(job.profile));
-  const before = { held: heldBytes(), sent: bytesSent(), cpu: process.cpuUsage(), time: performance.now() };
+  const before = {
+    held: await heldBytes(),
+    sent: bytesSent(),
+    cpu: process.cpuUsage(),
+    time: performance.now(),
+  };
   const { kept, seen, delays } = await run(load, PROMPT);
   const { user, system } = process.cpuUsage(before.cpu);
   const wallMs = performance.now() - before.time;
@@ -60,7 +68,7 @@ async function measure() {
     cpuMs: (user + system) / 1000,
     wallMs,
     peakBytes,
-    heldBytes: heldBytes() - before.held,
+    heldBytes: (await heldBytes()) - before.held,
     sentBytes: bytesSent() - before.sent,
     firstTextMs: delays.sort((a, b) => a - b)[delays.length >> 1],
     transcriptBytes: JSON.stringify(kept[0].transcript ?? "").length,
