@@ -1,6 +1,11 @@
 /** What the terminal and the report both say about a conversation's events. */
-import type { Advice, Consult } from "../protocol/consult.ts";
+import { type Advice, type Consult, severityOf } from "../protocol/consult.ts";
 import { counted, duration } from "./amounts.ts";
+
+/** A consult that was interrupted, or was one too many, is not the advisor's fault. */
+export function isAdvisorError({ errorCode }: Advice): boolean {
+  return severityOf(errorCode) !== "expected";
+}
 
 export function consultWords(consult: Advice & Partial<Consult>): string {
   const { model = "The advisor", durationMs, errorCode, truncated, variant } = consult;
@@ -13,6 +18,8 @@ export function consultWords(consult: Advice & Partial<Consult>): string {
   ].filter(Boolean);
   return `${model} advised${time && ` in ${time}`}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`;
 }
+
+export const CLIENT_MODE_WORDS = "The endpoint has no advisor tool, so consults are separate requests";
 
 export function fallbackWords(to: string | null, reason: string): string {
   if (reason === "cooled_down") return `Back to ${to}, after the cool-down`;

@@ -1,5 +1,5 @@
 /** Where a chat's messages and interruptions come from: a person at a terminal, or the lines of a pipe. */
-import { createInterface, emitKeypressEvents, type Key } from "node:readline";
+import { createInterface, type Key } from "node:readline";
 import type { Host } from "../host.ts";
 
 export interface Keyboard {
@@ -30,7 +30,7 @@ export function liveKeyboard(host: Host): Keyboard {
   const { stdin, stderr } = host;
   let history: string[] = [];
   let typedAhead = "";
-  emitKeypressEvents(stdin);
+  let turn: AbortController | undefined;
 
   function read(): Promise<string | undefined> {
     const editor = createInterface({ input: stdin, output: stderr, prompt: "› ", history, historySize: 500 });
@@ -40,7 +40,7 @@ export function liveKeyboard(host: Host): Keyboard {
     const onKey = (_: unknown, { name }: Key): void => {
       if (name === "paste-start" || name === "paste-end") isPasting = name === "paste-start";
     };
-    stdin.on("keypress", onKey);
+    stdin.off("keypress", onKeyBetweenPrompts).on("keypress", onKey);
     editor.on("history", (latest) => {
       history = latest;
     });
@@ -58,11 +58,11 @@ export function liveKeyboard(host: Host): Keyboard {
     });
     stderr.write(PASTE_MARKS.on);
     editor.prompt();
-    editor.write(typedAhead);
+    editor.write(typedAhead.trimStart());
     typedAhead = "";
     return new Promise((resolve) => {
       editor.on("close", () => {
-        stdin.off("keypress", onKey);
+        stdin.off("keypress", onKey).on("keypress", onKeyBetweenPrompts);
         stdin.setRawMode?.(true);
         stderr.write(PASTE_MARKS.off);
         resolve(message);
@@ -71,14 +71,15 @@ export function liveKeyboard(host: Host): Keyboard {
   }
 
   function interruptible<T>(work: (signal: AbortSignal) => Promise<T>): Promise<T> {
-    const controller = new AbortController();
-    const onKey = (text: string | undefined, { ctrl, name }: Key): void => {
-      if (ctrl && name === "c") controller.abort();
-      else if (name === "backspace") typedAhead = typedAhead.replace(/.$/u, "");
-      else typedAhead += text?.replace(/\s/g, " ").replace(/\p{Cc}/gu, "") ?? "";
-    };
-    stdin.on("keypress", onKey).resume();
-    return untilSignal(host, controller, work).finally(() => stdin.off("keypress", onKey));
+    turn = new AbortController();
+    stdin.resume();
+    return untilSignal(host, turn, work);
+  }
+
+  function onKeyBetweenPrompts(text: string | undefined, { ctrl, name }: Key): void {
+    if (ctrl && name === "c") turn?.abort();
+    else if (name === "backspace") typedAhead = typedAhead.replace(/.$/u, "");
+    else typedAhead += text?.replace(/\s/g, " ").replace(/\p{Cc}/gu, "") ?? "";
   }
 
   function close(): void {

@@ -40,10 +40,7 @@ export async function takeTurn({ session, keyboard, out, err }: Desk, input?: st
   const remark = ending.status === "failed" ? undefined : explainStop(ending);
   if (remark) err.line(["yellow", remark]);
   if (ending.status === "failed") err.line(["red", "error: "], explainError(ending.error));
-
-  const total = conversation.usage;
-  const turnUsd = total.costUsd === null || usage.costUsd === null ? null : total.costUsd - usage.costUsd;
-  view.showCost(total, { turnUsd, budgetUsd });
+  view.showCost(conversation.usage, usage, budgetUsd);
   return ending;
 }
 

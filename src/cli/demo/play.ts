@@ -18,7 +18,12 @@ export async function play(client: Client, printer: Printer): Promise<Conversati
     client,
     model: "claude-sonnet-5",
     // These two give advice in plain text. The newest advisors encrypt theirs.
-    advisor: { model: "claude-opus-4-8", fallbacks: ["claude-opus-4-7"], maxCalls: 2, guidance: true },
+    advisor: {
+      model: "claude-opus-4-8",
+      fallbacks: ["claude-opus-4-7"],
+      maxCalls: 2,
+      guidance: { timing: true },
+    },
     system: "You are a careful coding assistant. Read a file before you change it, and keep answers short.",
     tools: projectTools(),
     budgetUsd: BUDGET_USD,
@@ -29,8 +34,9 @@ export async function play(client: Client, printer: Printer): Promise<Conversati
   for (const [index, prompt] of PROMPTS.entries()) {
     printer.line();
     printer.line(["green", `Turn ${index + 1} › `], ["bold", prompt]);
-    const { usage } = await conversation.send(prompt).finally(() => view.settle());
-    view.showCost(conversation.usage, { turnUsd: usage.costUsd, budgetUsd: BUDGET_USD });
+    const before = conversation.usage;
+    await conversation.send(prompt).finally(() => view.settle());
+    view.showCost(conversation.usage, before, BUDGET_USD);
   }
   return conversation;
 }

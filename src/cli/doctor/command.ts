@@ -22,7 +22,8 @@ export async function doctor(path: string, { fix, out, json }: DoctorOptions, ho
   const source = await readSource(path, host);
   const stored = readStored(source);
   const findings = examine(stored);
-  const locate = <T extends Finding>(item: T): T => ({ ...item, line: stored.lines?.[item.message] });
+  const lines = findings.length > 0 ? stored.lines() : [];
+  const locate = <T extends Finding>(item: T): T => ({ ...item, line: lines[item.message] });
   const diagnosis: Diagnosis = {
     ok: findings.length === 0,
     form: stored.form,

@@ -50,13 +50,13 @@ function printList<T extends Located<Finding>>(
 ): void {
   if (items.length === 0) return;
   printer.line();
-  for (const item of items)
-    printer.line(["yellow", `  ${item.rule.padEnd(4)}`], ["cyan", placeOf(item)], `  ${words(item)}`);
+  for (const item of items) {
+    printer.line(["cyan", `  ${placeOf(item)}`], ["dim", ` (${item.rule})`]);
+    printer.line(`    ${words(item)}`);
+  }
   printer.line();
 }
 
 function placeOf({ line, message, block }: Located<Finding>): string {
-  const content = block === undefined ? "" : `content[${block}]`;
-  const parts = [line ? `line ${line}` : `messages[${message}]`, content];
-  return parts.filter(Boolean).join(line ? ", " : ".");
+  return `messages[${message}]${block === undefined ? "" : `.content[${block}]`}${line ? `, line ${line}` : ""}`;
 }

@@ -4,6 +4,7 @@ import type { Message } from "../../index.ts";
 import { messageOf } from "../../protocol/errors.ts";
 import { isRecord } from "../../protocol/json.ts";
 import { Mistake } from "../exit.ts";
+import { itemLines } from "./item-lines.ts";
 import { readJournalLines } from "./journal-lines.ts";
 import { filledLines, lineEndOf, parseJson, tryJson } from "./json-text.ts";
 import { isEnvelope, readMessageLines } from "./message-lines.ts";
@@ -19,7 +20,7 @@ export function readStored(source: Source): Stored {
     assertHistory(stored.messages);
   } catch (error) {
     const problem = messageOf(error);
-    const line = stored.lines?.[Number(/messages\[(\d+)\]/.exec(problem)?.[1])];
+    const line = stored.lines()[Number(/messages\[(\d+)\]/.exec(problem)?.[1])];
     throw new Mistake(`${source.name}${line ? `, line ${line}` : ""}: ${problem}`, { cause: error });
   }
   return stored;
@@ -37,7 +38,12 @@ function readForm(source: Source): Stored {
 
   const value = first && lines.length === 1 ? first : parseJson(text, name);
   const print = (changed: unknown): string => printLike(text, lines[1]?.text, changed);
-  if (Array.isArray(value)) return { form: "messages", messages: value, remarks: [], rewrite: print };
+  const linesOf = (key?: string) => (): number[] => (lines.length > 1 ? itemLines(text, key) : []);
+  if (Array.isArray(value)) {
+    if (value.some(isEnvelope) || (isRecord(value[0]) && "journal" in value[0]))
+      throw new Mistake(`${name} is an array of log records. Give them one to a line, as jq -c '.[]' does.`);
+    return { form: "messages", messages: value, lines: linesOf(), remarks: [], rewrite: print };
+  }
   if (!isRecord(value) || !("messages" in value))
     throw new Mistake(`${name} is JSON, but has no "messages". It should hold ${FORMS}.`);
   if (isRecord(value.thread) && value.thread.type === "continue")
@@ -47,6 +53,7 @@ function readForm(source: Source): Stored {
   return {
     form: "request",
     messages: value.messages as Message[],
+    lines: linesOf("messages"),
     remarks: [],
     rewrite: (messages) => print({ ...value, messages }),
   };

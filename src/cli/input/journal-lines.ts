@@ -22,6 +22,7 @@ export function readJournalLines({ name, text }: Source, lines: Line[]): Stored 
   return {
     form: "journal",
     messages: messagesOf(history.view),
+    lines: () => [],
     entries,
     remarks,
     rewrite: (messages) => `${encodeRecord(0, restart(entries, messages, history.calls))}\n`,

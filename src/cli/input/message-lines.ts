@@ -37,7 +37,7 @@ export function readMessageLines({ name, text }: Source, lines: Line[]): Stored 
   return {
     form: "lines",
     messages: held.map((row) => row.message as Message),
-    lines: held.map((row) => row.number),
+    lines: () => held.map((row) => row.number),
     remarks: others[0]
       ? [
           `Passed over ${counted(others.length, "line")} with no message, the first at line ${others[0].number}.`,

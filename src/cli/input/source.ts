@@ -37,7 +37,7 @@ function decode(bytes: Uint8Array): string {
 
 /** Writes what was made from a conversation: never over its source, and in a new file for its owner alone. */
 export async function writeResult(path: string, text: string, host: Host, source?: Source): Promise<void> {
-  if (path === STANDARD) return new Printer(host.stdout, host.env).write(text);
+  if (path === STANDARD) return new Printer(host.stdout, host.env).write(text.replace(/\r\n?/g, "\n"));
   try {
     const existing = statSync(path, { bigint: true, throwIfNoEntry: false });
     if (existing?.isFile() && existing.dev === source?.file?.dev && existing.ino === source.file.ino)

@@ -5,8 +5,8 @@ export interface Stored {
   form: "messages" | "request" | "lines" | "journal";
   /** Not yet checked: they may not be messages at all. */
   messages: Message[];
-  /** The line of each message, where each has its own. */
-  lines?: number[];
+  /** The line on which each message starts. Empty where lines say nothing, as in a journal. */
+  lines(): number[];
   /** What happened, where the file records it. */
   entries?: Entry[];
   /** What the reader should know about how the file was read. */

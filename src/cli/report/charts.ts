@@ -1,10 +1,10 @@
 /** Bars and marks made of plain elements, so they follow the page's width and colours. Each links to its turn. */
-import { compact, counted, dollars, whole } from "../amounts.ts";
+import { compact, counted, dollars } from "../amounts.ts";
 import { type Column, type Prompt, promptOf, sizeOf, sum } from "./columns.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { MARKS } from "./moments.ts";
 import type { Payer } from "./payers.ts";
-import { clockTime } from "./time.ts";
+import { clockTime, dateTime } from "./time.ts";
 
 interface Series {
   name: string;
@@ -12,6 +12,8 @@ interface Series {
   /** One for each column. */
   values: number[];
 }
+
+const MAX_TICKS = 9;
 
 const PROMPT_PARTS: [keyof Prompt, string][] = [
   ["read", "cache hit"],
@@ -61,14 +63,24 @@ export function eventLanes(columns: Column[]): Content {
   return lanes.some(Boolean) && html`<figure><figcaption><b>Events</b></figcaption>${lanes}</figure>`;
 }
 
+/** Numbers the turns where they start, as far as there is room, and gives the time at both ends. */
 export function axis(columns: Column[]): Html {
-  const requests = columns.flatMap((column) => column.requests);
-  const perColumn = columns[0]?.requests.length ?? 1;
-  const end = (index: number): string => {
-    const { turn = 1, at } = requests.at(index) ?? {};
-    return `turn ${whole(turn)}${at === undefined ? "" : ` · ${clockTime(at)}`}`;
-  };
-  return html`<div class="axis"><span>${end(0)}</span><span class="wide">${counted(perColumn, "request")} to a column</span><span>${end(-1)}</span></div>`;
+  const gap = Math.ceil(columns.length / MAX_TICKS);
+  let last = { index: -gap, turn: 0 };
+  const ticks = columns.map(({ turn }, index) => {
+    const isTick = turn !== last.turn && index - last.index >= gap;
+    if (isTick) last = { index, turn };
+    return html`<span>${isTick && turn}</span>`;
+  });
+  const [from, to] = endTimes(columns[0]?.requests[0]?.at, columns.at(-1)?.requests.at(-1)?.at);
+  const scale = `${counted(columns[0]?.requests.length ?? 1, "request")} to a column`;
+  return html`<div class="axis"><div class="lane"><span class="tick">turn</span><div class="columns">${ticks}</div></div>
+<p><span>${from}</span><span class="wide">${scale}</span><span>${to}</span></p></div>`;
+}
+
+function endTimes(from: number | undefined, to: number | undefined): string[] {
+  if (from === undefined || to === undefined) return [];
+  return [from, to].map(dateTime(from).slice(0, 10) === dateTime(to).slice(0, 10) ? clockTime : dateTime);
 }
 
 function stackedBars(

@@ -1,10 +1,17 @@
 /** The rows of the timeline, and what each block and entry looks like as one. */
 import { REPAIRS } from "../../../machines/wording.ts";
-import type { Block, Consult, Entry, Outcome } from "../../index.ts";
+import type { Block, Charge, Consult, Entry, Outcome } from "../../index.ts";
 import { blocksOf } from "../../protocol/blocks.ts";
 import type { Advice } from "../../protocol/consult.ts";
 import { isRecord } from "../../protocol/json.ts";
-import { capWords, consultWords, fallbackWords, retryWords } from "../wording.ts";
+import {
+  CLIENT_MODE_WORDS,
+  capWords,
+  consultWords,
+  fallbackWords,
+  isAdvisorError,
+  retryWords,
+} from "../wording.ts";
 
 /** Each kind that is counted and marked, with its plural. */
 export const MARKS = {
@@ -30,19 +37,23 @@ export interface Moment {
   input?: string;
   output?: string;
   isFailed?: boolean;
-  costUsd?: number | null;
+  charge?: Charge;
   at?: number;
 }
 
 export function consultMoment(consult: Advice & Partial<Consult>): Moment {
-  const isError = consult.errorCode !== undefined;
-  return { kind: isError ? "error" : "consult", headline: consultWords(consult), text: consult.text };
+  const fruitless = isAdvisorError(consult) ? "error" : "note";
+  return {
+    kind: consult.errorCode ? fruitless : "consult",
+    headline: consultWords(consult),
+    text: consult.text,
+  };
 }
 
 /** Content as text. What is not text, such as an image, is named. */
 export function wordsOf(content: unknown): string {
   if (typeof content === "string") return content;
-  if (!Array.isArray(content)) return content === undefined ? "" : JSON.stringify(content);
+  if (!Array.isArray(content)) return JSON.stringify(content, null, 2) ?? "";
   return content
     .map((part: unknown) => {
       if (!isRecord(part)) return JSON.stringify(part);
@@ -84,7 +95,7 @@ export function entryMoment(entry: Entry): Moment | undefined {
       return repairMoment(entry.reason);
     case "quirk":
       return entry.quirk === "refuses_server_advisor"
-        ? { kind: "repair", headline: "The endpoint has no advisor tool, so consults are separate requests" }
+        ? { kind: "repair", headline: CLIENT_MODE_WORDS }
         : repairMoment(entry.quirk);
     case "containerLost":
       return repairMoment("container_lost");

@@ -27,6 +27,8 @@ export interface Request {
   turn: number;
   moments: Moment[];
   charges: Charge[];
+  /** The size of the executor's prompt by the end of it. */
+  contextTokens?: number;
   at?: number;
 }
 
@@ -101,10 +103,10 @@ class Teller {
   }
 
   #tellResponse(response: Response): void {
-    const { role, message, charges, failure, paused, at } = response;
+    const { role, message, charges, contextTokens, failure, paused, at } = response;
     this.#now = at;
     const request = this.#held ? (this.#requests.at(-1) as Request) : this.#beginRequest();
-    request.charges = charges;
+    Object.assign(request, { charges, contextTokens });
     this.#turn.charges.push(...charges);
     if (this.#turn.span) this.#turn.span.to = at;
 
@@ -161,7 +163,7 @@ class Teller {
 
   /** A client-side consult was told as a tool call, and takes that call's place. */
   #tellConsult(consult: Consult, charge?: Charge): void {
-    const moment = { ...consultMoment(consult), costUsd: charge?.costUsd };
+    const moment = { ...consultMoment(consult), charge };
     const call = this.#calls.get(consult.id);
     if (call) Object.assign(call, moment, { input: undefined, output: undefined });
     else this.#add(moment);

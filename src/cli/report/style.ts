@@ -72,7 +72,9 @@ figcaption { display: flex; flex-wrap: wrap; align-items: baseline; gap: 0 10px;
 .lane .columns { background: linear-gradient(var(--line), var(--line)) center / 100% 1px no-repeat; }
 .lane a { justify-content: center; }
 .lane i { height: 9px; border-radius: 2px; }
-.axis { display: flex; justify-content: space-between; margin: -8px 0 0 var(--gutter); }
+.axis { margin-top: -10px; }
+.axis .columns { background: none; color: var(--ink); font-weight: 600; }
+.axis p { display: flex; justify-content: space-between; margin: 2px 0 0 var(--gutter); }
 
 table { width: 100%; border-collapse: collapse; }
 th, td { padding: 7px 18px; text-align: right; font-weight: 400; }
@@ -110,7 +112,7 @@ summary { cursor: pointer; }
   color: var(--tone); background: color-mix(in srgb, var(--tone) 12%, transparent);
 }
 .figures { display: flex; flex: none; color: var(--soft); font-size: 13px; text-align: right; white-space: nowrap; }
-.figures > * { min-width: 66px; }
+.figures > * { min-width: 72px; }
 .figures b { color: var(--ink); }
 
 .row { display: grid; grid-template-columns: 84px minmax(0, 1fr) auto; }

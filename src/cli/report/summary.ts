@@ -1,6 +1,6 @@
 /** The headline figures, and the table of cost by model. */
 import { compact, counted, dollars, percent, whole } from "../amounts.ts";
-import { promptIn, promptOf, sizeOf } from "./columns.ts";
+import { promptIn, sizeOf } from "./columns.ts";
 import { type Content, type Html, html } from "./html.ts";
 import type { Moment } from "./moments.ts";
 import type { Payer } from "./payers.ts";
@@ -11,7 +11,7 @@ export function tiles({ turns, requests, usage }: Story, hasCharges: boolean): H
   const count = (kind: Moment["kind"]): number => moments.filter((moment) => moment.kind === kind).length;
   const { costUsd, estimatedUsd, byRole } = usage;
   const prompt = promptIn(byRole.executor);
-  const sizes = requests.flatMap((request) => promptOf(request) ?? []).map(sizeOf);
+  const sizes = requests.flatMap(({ contextTokens }) => contextTokens ?? []);
   const advisorShare =
     costUsd === null
       ? "a model has no known price"

@@ -5,7 +5,7 @@ import { costOf, inRuns } from "./columns.ts";
 import { type Content, type Html, html } from "./html.ts";
 import { MARKS, type Moment } from "./moments.ts";
 import type { Turn } from "./story.ts";
-import { clockTime } from "./time.ts";
+import { clockTime, dateTime } from "./time.ts";
 
 const RUN = 50;
 /** Up to this many moments, the page starts with every turn open. */
@@ -44,7 +44,7 @@ function section(turn: Turn, isOpen: boolean): Html {
     status && status !== "completed" && html`<span class="badge end">${status.replace("_", " ")}</span>`;
   const figures =
     span &&
-    html`<span class="figures"><span class="wide">${duration(span.to - span.from)}</span><b>${dollars(costOf(charges))}</b></span>`;
+    html`<span class="figures" title="Began ${dateTime(span.from)} UTC"><span class="wide">${duration(span.to - span.from)}</span><b>${dollars(costOf(charges))}</b></span>`;
   const rows = inRuns(moments, RUN).map((run) => html`<div class="rows">${run.map(row)}</div>`);
   // A link to something inside a closed section opens it.
   return html`<details class="turn${isAdvised(turn) && " advised"}${isTroubled(turn) && " troubled"}"${isOpen && " open"}><summary><span class="number">${number}</span><span class="prompt">${excerpt(prompt, 120) || "No prompt"}</span><span class="badges">${badges}${ending}</span>${figures}</summary><div id="turn-${number}">${rows}</div></details>
@@ -61,8 +61,9 @@ function toolCall({ headline, input, output, isFailed }: Moment): Html {
   return html`<details><summary>${headline}${state} <code>${excerpt(input ?? "", 80)}</code></summary>${[input, output].map((text) => !!text && html`<pre>${clip(text)}</pre>`)}</details>`;
 }
 
-function words({ kind, headline, text, costUsd }: Moment): Content {
-  const title = headline && html`${headline}${typeof costUsd === "number" && ` · ${dollars(costUsd)}`}`;
+function words({ kind, headline, text, charge }: Moment): Content {
+  const cost = charge && ` · ${dollars(charge.costUsd)}${charge.estimated ? ", estimated" : ""}`;
+  const title = [headline, cost];
   if (!text) return title;
   const body = html`<p>${clip(text)}</p>`;
   if (kind !== "thinking" && text.length <= FOLD_CHARACTERS) return [title, body];

@@ -1,8 +1,15 @@
 import type { Consult, ConversationEvent, Usage } from "../../index.ts";
 import { compact, dollars } from "../amounts.ts";
 import { excerpt } from "../printable.ts";
-import { capWords, consultWords, fallbackWords, retryWords } from "../wording.ts";
-import type { Printer, Style } from "./printer.ts";
+import {
+  CLIENT_MODE_WORDS,
+  capWords,
+  consultWords,
+  fallbackWords,
+  isAdvisorError,
+  retryWords,
+} from "../wording.ts";
+import type { Printer, Span, Style } from "./printer.ts";
 import { Spinner } from "./spinner.ts";
 
 const LABEL_WIDTH = 9;
@@ -53,11 +60,7 @@ export class TurnView {
         this.#note("yellow", "fallback", fallbackWords(event.to, event.reason));
         break;
       case "mode":
-        this.#note(
-          "yellow",
-          "advisor",
-          "The endpoint has no advisor tool, so consults are separate requests",
-        );
+        this.#note("yellow", "advisor", CLIENT_MODE_WORDS);
         break;
       case "cap":
         this.#note("yellow", "cap", capWords(event.calls));
@@ -72,16 +75,22 @@ export class TurnView {
     }
   }
 
-  showCost(total: Usage, { turnUsd, budgetUsd }: { turnUsd?: number | null; budgetUsd?: number }): void {
+  /** `before` is the conversation's usage when the turn began. */
+  showCost(total: Usage, before: Usage, budgetUsd?: number): void {
+    const turnUsd = total.costUsd === null ? null : total.costUsd - (before.costUsd ?? 0);
+    const estimatedUsd = total.estimatedUsd - before.estimatedUsd;
     const parts = [
-      turnUsd !== undefined && `turn ${dollars(turnUsd)}`,
-      `total ${dollars(total.costUsd)}${budgetUsd === undefined ? "" : ` of ${dollars(budgetUsd)}`}`,
+      `turn ${dollars(turnUsd)}`,
+      `total ${total.estimatedUsd > 0 ? "~" : ""}${dollars(total.costUsd)}${budgetUsd === undefined ? "" : ` of ${dollars(budgetUsd)}`}`,
       `advisor ${dollars(total.byRole.advisor.costUsd)}`,
-      total.estimatedUsd > 0 && `estimated ${dollars(total.estimatedUsd)}`,
       `context ${compact(total.contextTokens)}`,
     ];
-    this.settle();
-    this.#notes.line(["dim", `  ${"cost".padEnd(LABEL_WIDTH)}${parts.filter(Boolean).join(" · ")}`]);
+    this.#note("dim", "cost", ["dim", parts.join(" · ")]);
+    if (estimatedUsd > 0)
+      this.#note("dim", "", [
+        "dim",
+        `${dollars(estimatedUsd)} of it is an estimate: the API did not report that usage`,
+      ]);
   }
 
   /** Leaves the cursor at the start of an empty line, with nothing spinning. */
@@ -91,12 +100,12 @@ export class TurnView {
   }
 
   #showConsult(consult: Consult): void {
-    if (consult.errorCode) this.#note("red", "consult", `Advisor error. ${consultWords(consult)}`);
+    if (isAdvisorError(consult)) this.#note("red", "consult", `Advisor error. ${consultWords(consult)}`);
     else this.#note("magenta", "consult", consultWords(consult));
     for (const line of consult.text?.split("\n") ?? []) this.#notes.line(["magenta", "  │ "], line);
   }
 
-  #note(style: Style, label: string, text: string): void {
+  #note(style: Style, label: string, text: Span): void {
     this.settle();
     this.#notes.line([style, `  ${label.padEnd(LABEL_WIDTH)}`], text);
   }
