@@ -1,4 +1,4 @@
-/** The advisor, beside the turn. It changes model only on `review`, which comes before each decision of the turn. */
+/** The advisor, beside the turn. It changes model only on `review`, which the turn raises between requests. */
 import { chart } from "./setup.ts";
 
 export const advisor = chart.createStateConfig({
@@ -12,25 +12,16 @@ export const advisor = chart.createStateConfig({
         { target: "available" },
       ],
     },
-    available: {
-      always: { guard: { type: "hasLeft", params: "available" }, target: "choosing" },
-      on: { review: { guard: "mustMoveOn", actions: "moveOn" } },
-    },
-    fallback: {
-      always: { guard: { type: "hasLeft", params: "fallback" }, target: "choosing" },
-      on: {
-        review: [
-          { guard: "mustMoveOn", actions: "moveOn" },
-          { guard: "hasCooledDown", actions: "comeBack" },
-        ],
-      },
-    },
-    capReached: {
-      on: { review: { guard: "isCapNews", actions: "reportCap" } },
-      always: { guard: { type: "hasLeft", params: "capReached" }, target: "choosing" },
-    },
-    off: {
-      always: { guard: { type: "hasLeft", params: "off" }, target: "choosing" },
-    },
+    available: { always: { guard: { type: "hasLeft", params: "available" }, target: "choosing" } },
+    fallback: { always: { guard: { type: "hasLeft", params: "fallback" }, target: "choosing" } },
+    capReached: { always: { guard: { type: "hasLeft", params: "capReached" }, target: "choosing" } },
+    off: { always: { guard: { type: "hasLeft", params: "off" }, target: "choosing" } },
+  },
+  on: {
+    review: [
+      { guard: "isCapNews", actions: "reportCap" },
+      { guard: "mustMoveOn", actions: "moveOn" },
+      { guard: "hasCooledDown", actions: "comeBack" },
+    ],
   },
 });

@@ -42,8 +42,8 @@ export type Report =
   /** The effects have started, and know nothing of work that a restored snapshot had under way. */
   | { type: "effects.started" };
 
-/** `at` is in milliseconds since 1970. Without it, no time has passed. `review` and `decide` are the chart's own. */
-export type MachineEvent = (Command | Report | { type: "review" } | { type: "decide" }) & { at?: number };
+/** `at` is in milliseconds since 1970. Without it, no time has passed. `review` is the chart's own. */
+export type MachineEvent = (Command | Report | { type: "review" }) & { at?: number };
 
 export type EventOf<Type> = Extract<MachineEvent, { type: Type }>;
 

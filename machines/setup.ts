@@ -16,7 +16,7 @@ import {
 } from "./policies/client-advisor.ts";
 import { advisorFailure, finishConsult, insistsOnAdvice, startConsult } from "./policies/consults.ts";
 import { canCure, cure } from "./policies/cures.ts";
-import { comeBack, hasCooledDown, moveOn, mustMoveOn, reportCap } from "./policies/fallback.ts";
+import { comeBack, hasCooledDown, isCapNews, moveOn, mustMoveOn, reportCap } from "./policies/fallback.ts";
 import { isBudgetSpent } from "./policies/ledger.ts";
 import { acceptRequest, planRequest } from "./policies/requests.ts";
 import {
@@ -27,7 +27,14 @@ import {
   recoverLostResponse,
 } from "./policies/responses.ts";
 import { canRetry, giveUp, scheduleRetry, wouldRepeatOutput } from "./policies/retries.ts";
-import { ownCalls, recordToolReturn, runningCalls, startTools } from "./policies/tools.ts";
+import {
+  callsToRefuse,
+  ownCalls,
+  recordToolReturn,
+  refuseCalls,
+  runningCalls,
+  startTools,
+} from "./policies/tools.ts";
 import {
   beginTurn,
   endTurn,
@@ -38,7 +45,7 @@ import {
   resumeTurn,
   turnReport,
 } from "./policies/turns.ts";
-import { adoptUpdate, stageUpdate } from "./policies/updates.ts";
+import { adoptUpdate, canAdoptUpdate, stageUpdate } from "./policies/updates.ts";
 import { Step } from "./step.ts";
 
 /** The states of a turn as callers see them. Each is a tag on one or more states of the chart. */
@@ -65,7 +72,7 @@ function act<Type extends MachineEvent["type"], Params = undefined>(
   return enqueueActions(({ context, event, enqueue }, params) => {
     const step = new Step(context, event.at);
     policy(step, event as EventOf<Type>, params as Params);
-    enqueue.assign(step.context);
+    if (step.hasChanged) enqueue.assign(step.context);
     for (const emitted of step.events) enqueue.emit(emitted);
   }) as Action<Params>;
 }
@@ -86,6 +93,11 @@ function when<Type extends MachineEvent["type"]>(
   return ({ context, event }) => Boolean(holds(context, event as EventOf<Type>));
 }
 
+/** Client-side consults are calls too, and go before the others. */
+function hasToolsToRun(context: Context): boolean {
+  return !openConsult(context) && ownCalls(context).length > 0;
+}
+
 export const chart = setup({
   types: {} as {
     context: Context;
@@ -101,11 +113,23 @@ export const chart = setup({
     hasOutcome: when(({ outcome }) => outcome),
     hasConsultPastCap: when((context) => openConsult(context) && callsLeft(context) === 0),
     hasAffordableConsult: when((context) => openConsult(context) && !isBudgetSpent(context)),
-    hasToolsToRun: when((context) => !openConsult(context) && ownCalls(context).length),
+    hasToolsToRun: when(hasToolsToRun),
     needsCallersAnswer: when((context) => !openConsult(context) && context.history.openCalls.length),
-    areToolsDone: when(({ running }) => running.length === 0),
+    hasCallsToRefuse: when((context) => !openConsult(context) && callsToRefuse(context).length),
+    canRunToolsAtOnce: when((context) => !context.journal && hasToolsToRun(context)),
+    isLastTool: when<"tool.returned">(({ running }, { result }) =>
+      running.every((id) => id === result.tool_use_id),
+    ),
+    canSendAtOnce: when(({ journal, history }) => !journal && !history.paused),
+    canAdoptUpdate: when(canAdoptUpdate),
+    awaitsAcceptance: when(
+      ({ trial, history, request }) => request?.info.role === "executor" && (trial || history.paused),
+    ),
+    needsReview: when((context) => isCapNews(context) || mustMoveOn(context) || hasCooledDown(context)),
     isBudgetSpent: when(isBudgetSpent),
-    areStepsSpent: when(({ counts, settings }) => counts.steps >= settings.maxSteps),
+    areStepsSpent: when(
+      ({ counts, settings }) => counts.steps + Number(counts.attempts === 0) > settings.maxSteps,
+    ),
     areResumesSpent: when(({ counts, settings }) => counts.pauses > settings.maxResumes),
     isPaused: when(({ history }) => history.paused),
     isClientConsult: when(({ request }) => request?.info.role === "advisor"),
@@ -124,7 +148,7 @@ export const chart = setup({
     isSaved: when(({ journal }) => !journal || journal.saved >= journal.due),
     isDoneSaving: when(({ journal }) => !journal || journal.error || journal.saved >= journal.due),
     isSaveDue: when(({ journal }) => journal && !journal.error && journal.saved < journal.due),
-    isCapNews: when(({ history }) => history.cappedAt !== history.calls),
+    isCapNews: when(isCapNews),
     hasLostResponse: when(({ history }) => history.inFlight),
     mustMoveOn: when(mustMoveOn),
     hasCooledDown: when(hasCooledDown),
@@ -143,7 +167,7 @@ export const chart = setup({
     stageUpdate: act<"update">(stageUpdate),
     adoptUpdate: act(adoptUpdate),
     halt: act<"abort">(halt),
-    reachLimit: act<"decide", Limit>((step, _, limit) => reachLimit(step, limit)),
+    reachLimit: act<MachineEvent["type"], Limit>((step, _, limit) => reachLimit(step, limit)),
     handOver: act((step) => step.set({ outcome: { status: "awaiting_tools" } })),
     endTurn: act(endTurn),
     reportTurn: act((step) => step.emit(turnReport(step.context))),
@@ -189,6 +213,7 @@ export const chart = setup({
     reportCap: act(reportCap),
 
     startTools: act(startTools),
+    refuseCalls: act(refuseCalls),
     announceTools: act((step) => {
       for (const call of runningCalls(step.context)) step.emit({ type: "toolStarted", call });
     }),

@@ -14,11 +14,19 @@ import { REPAIRS } from "./wording.ts";
  * also be tried and thrown away.
  */
 export class Step {
-  readonly context: Context;
+  context: Context;
   readonly events: Emitted[] = [];
 
+  readonly #start: Context;
+
   constructor(context: Context, now = context.now) {
-    this.context = { ...context, now };
+    this.#start = context;
+    this.context = context;
+    if (now !== context.now) this.set({ now });
+  }
+
+  get hasChanged(): boolean {
+    return this.context !== this.#start;
   }
 
   get history(): History {
@@ -34,7 +42,7 @@ export class Step {
   }
 
   set(changes: Partial<Context>): void {
-    Object.assign(this.context, changes);
+    this.context = Object.assign(this.hasChanged ? this.context : { ...this.context }, changes);
   }
 
   count(changes: Partial<Context["counts"]>): void {

@@ -1,6 +1,7 @@
 /**
  * The turn. Everything passes through `deciding`, whose transitions are the whole loop, in order of
- * priority. Nothing is sent, run or reported until what leads to it is saved.
+ * priority. Nothing is sent, run or reported until what leads to it is saved; without a store, the
+ * states that wait for that are skipped.
  */
 import { and, raise } from "xstate";
 import type { PlannedRequest } from "./context.ts";
@@ -39,9 +40,8 @@ const requesting = chart.createStateConfig({
   },
   on: {
     "response.started": [
-      { guard: "isClientConsult" },
       { guard: "hasPendingConsult", actions: "acceptRequest", target: ".advisorPending" },
-      { actions: "acceptRequest", target: ".streaming" },
+      { guard: "awaitsAcceptance", actions: "acceptRequest", target: ".streaming" },
     ],
     "consult.called": { actions: "startConsult", target: ".advisorPending" },
     "consult.answered": [
@@ -89,18 +89,13 @@ const errorFallback = chart.createStateConfig({
 
 const runningTools = chart.createStateConfig({
   tags: "runningTools",
-  entry: "startTools",
   initial: "starting",
   states: {
-    starting: {
-      always: [
-        { guard: "areToolsDone", target: "#deciding" },
-        { guard: "isSaved", actions: ["announceTools", "runTools"], target: "running" },
-      ],
-    },
+    starting: { always: { guard: "isSaved", target: "running" } },
     running: {
-      always: { guard: "areToolsDone", target: "#deciding" },
+      entry: ["announceTools", "runTools"],
       on: {
+        "tool.returned": { guard: "isLastTool", actions: "recordToolReturn", target: "#deciding" },
         abort: { actions: ["halt", "abortTools"], target: "#ending" },
         "effects.started": "#deciding",
       },
@@ -128,25 +123,24 @@ export const turn = chart.createStateConfig({
     awaitingTools: { ...atRest, tags: "awaitingTools" },
     deciding: {
       id: "deciding",
-      entry: ["adoptUpdate", raise({ type: "review" }), raise({ type: "decide" })],
-      on: {
-        decide: [
-          { guard: "hasOutcome", target: "ending" },
-          { guard: "hasConsultPastCap", actions: "refuseConsult", target: "deciding", reenter: true },
-          { guard: "hasAffordableConsult", actions: "planConsult", target: "preparing" },
-          { guard: "hasToolsToRun", target: "runningTools" },
-          { guard: "needsCallersAnswer", actions: "handOver", target: "ending" },
-          { guard: "isBudgetSpent", actions: { type: "reachLimit", params: "budgetUsd" }, target: "ending" },
-          { guard: "areStepsSpent", actions: { type: "reachLimit", params: "maxSteps" }, target: "ending" },
-          {
-            guard: "areResumesSpent",
-            actions: { type: "reachLimit", params: "maxResumes" },
-            target: "ending",
-          },
-          { actions: "planRequest", target: "preparing" },
-        ],
-      },
+      always: [
+        { guard: "canAdoptUpdate", actions: "adoptUpdate" },
+        { guard: "needsReview", target: "reviewing" },
+        { guard: "hasOutcome", target: "ending" },
+        { guard: "hasConsultPastCap", actions: "refuseConsult" },
+        { guard: "hasAffordableConsult", actions: "planConsult", target: "preparing" },
+        { guard: "hasCallsToRefuse", actions: "refuseCalls" },
+        { guard: "canRunToolsAtOnce", actions: "startTools", target: "runningTools.running" },
+        { guard: "hasToolsToRun", actions: "startTools", target: "runningTools" },
+        { guard: "needsCallersAnswer", actions: "handOver", target: "ending" },
+        { guard: "isBudgetSpent", actions: { type: "reachLimit", params: "budgetUsd" }, target: "ending" },
+        { guard: "areStepsSpent", actions: { type: "reachLimit", params: "maxSteps" }, target: "ending" },
+        { guard: "areResumesSpent", actions: { type: "reachLimit", params: "maxResumes" }, target: "ending" },
+        { guard: "canSendAtOnce", actions: "planRequest", target: "requesting" },
+        { actions: "planRequest", target: "preparing" },
+      ],
     },
+    reviewing: { entry: raise({ type: "review" }), on: { review: "deciding" } },
     preparing: {
       tags: "streaming",
       always: [

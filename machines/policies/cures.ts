@@ -93,13 +93,11 @@ const CURES: Partial<Record<Complaint, Cure>> = {
 };
 
 function tryCure(step: Step): boolean {
-  const { failure, request, trial } = step.context as Context & { failure: Failure; request: PlannedRequest };
-  const hasChanged = (): boolean =>
-    step.events.length > 0 || step.history !== before || step.context.trial !== trial;
-  const before = step.history;
+  const { failure, request } = step.context as Context & { failure: Failure; request: PlannedRequest };
+  const isCured = (): boolean => step.hasChanged || step.events.length > 0;
   if (failure.complaint) CURES[failure.complaint]?.(step, failure, request);
-  if (!hasChanged() && (failure.kind === "invalid_request" || failure.complaint)) rejectInput(step, failure);
-  return hasChanged();
+  if (!isCured() && failure.kind === "invalid_request") rejectInput(step, failure);
+  return isCured();
 }
 
 export function canCure(context: Context): boolean {

@@ -2,7 +2,7 @@
 import { severityOf } from "../../src/protocol/consult.ts";
 import type { Context } from "../context.ts";
 import type { Step } from "../step.ts";
-import { currentAdvisor, isClientSide, isMidCall, usableModels } from "./advisor-choice.ts";
+import { currentAdvisor, isClientSide, isMidCall, standingOf, usableModels } from "./advisor-choice.ts";
 import { advisorTool, prefixOf } from "./advisor-offer.ts";
 import { isCacheWarm } from "./caching.ts";
 
@@ -19,7 +19,7 @@ function nextModel(context: Context): string | undefined {
 
 export function mustMoveOn(context: Context): boolean {
   const { errors } = context.history.advisor;
-  if (errors.length === 0 || isMidCall(context)) return false;
+  if (errors.length === 0 || !currentAdvisor(context) || isMidCall(context)) return false;
   return hasLastingError(context) || (errors.length >= 2 && nextModel(context) !== undefined);
 }
 
@@ -40,7 +40,8 @@ export function hasCooledDown(context: Context): boolean {
   const { history, settings, now, counts } = context;
   const isTurnStart = counts.steps === 0 && history.turn.responses === 0 && !isMidCall(context);
   if (!isTurnStart || now - history.advisor.since < COOL_DOWN_MS) return false;
-  if (currentAdvisor(context) === usableModels(context)[0]) return false;
+  if (standingOf(context) !== "fallback" || currentAdvisor(context) === usableModels(context)[0])
+    return false;
   return (
     isClientSide(context) ||
     !isCacheWarm(context) ||
@@ -53,6 +54,10 @@ export function comeBack(step: Step): void {
   const to = usableModels(step.context)[0] as string;
   step.record({ type: "advisor", model: to, reason: "cooled_down", unusable: step.history.advisor.unusable });
   step.emit({ type: "fallback", from, to, reason: "cooled_down" });
+}
+
+export function isCapNews(context: Context): boolean {
+  return context.history.cappedAt !== context.history.calls && standingOf(context) === "capReached";
 }
 
 export function reportCap(step: Step): void {

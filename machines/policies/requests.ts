@@ -29,7 +29,7 @@ export function planRequest(step: Step): void {
   const { trial, counts, failure } = step.context;
   if ((step.history.paused || counts.pauses > 0) && !failure)
     step.emit({ type: "resume", count: counts.pauses });
-  step.count({ steps: counts.steps + 1 });
+  if (counts.attempts === 0) step.count({ steps: counts.steps + 1 });
   if (trial) {
     const guess = new Step(step.context);
     guess.learn(trial.quirk);

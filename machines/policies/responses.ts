@@ -109,7 +109,7 @@ export function recordBrokenResponse(
   abandonConsults(step, errorCode);
   step.set({ failure: cause, discard: folded && discardOf(content.slice((kept.at(-1) ?? -1) + 1)) });
   // With advice kept, the next request is a new one.
-  if (kept.length > 0) step.count({ attempts: 0 });
+  if (kept.length > 0) step.count({ attempts: 0, steps: step.context.counts.steps + 1 });
 }
 
 export function recordUnadvisedResponse(step: Step, folded: Folded): void {

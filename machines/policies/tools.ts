@@ -22,20 +22,24 @@ export function ownCalls(context: Context): OpenCall[] {
   return unansweredCalls(context).filter(({ call }) => modeOf(context, call) !== "manual");
 }
 
-export function startTools(step: Step): void {
-  const running: string[] = [];
-  for (const { call, started } of ownCalls(step.context)) {
-    const mode = modeOf(step.context, call);
-    if (started && mode !== "repeatable") answerCall(step, interruptedResult(call));
-    else if (!mode)
-      answerCall(
-        step,
-        toToolResult(call, `Error: there is no tool named ${JSON.stringify(call.name)}.`, true),
-      );
-    else running.push(call.id);
+/** Calls of tools that do not exist, and calls that may have run already. */
+export function callsToRefuse(context: Context): OpenCall[] {
+  return ownCalls(context).filter(({ call, started }) => {
+    const mode = modeOf(context, call);
+    return started ? mode !== "repeatable" : !mode;
+  });
+}
+
+export function refuseCalls(step: Step): void {
+  for (const { call, started } of callsToRefuse(step.context)) {
+    const unknown = `Error: there is no tool named ${JSON.stringify(call.name)}.`;
+    answerCall(step, started ? interruptedResult(call) : toToolResult(call, unknown, true));
   }
+}
+
+export function startTools(step: Step): void {
+  const running = ownCalls(step.context).map(({ call }) => call.id);
   step.set({ running });
-  if (running.length === 0) return;
   step.record({ type: "toolsStarted", ids: running });
   step.flush();
 }

@@ -1,4 +1,5 @@
 /** New options. Bounds hold at once; what shapes the request waits until no call depends on the old shape. */
+import type { Context } from "../context.ts";
 import type { EventOf } from "../events.ts";
 import type { Step } from "../step.ts";
 import { isMidCall } from "./advisor-choice.ts";
@@ -21,14 +22,17 @@ export function stageUpdate(step: Step, { settings, resetsAdvisor }: EventOf<"up
     },
     staged: { settings, resetsAdvisor: resetsAdvisor || step.context.staged?.resetsAdvisor === true },
   });
-  if (!step.context.request) adoptUpdate(step);
+  if (!step.context.request && canAdoptUpdate(step.context)) adoptUpdate(step);
+}
+
+export function canAdoptUpdate(context: Context): boolean {
+  return context.staged !== null && !isMidCall(context) && context.history.openCalls.length === 0;
 }
 
 export function adoptUpdate(step: Step): void {
-  const { staged, history } = step.context;
-  if (!staged || isMidCall(step.context) || history.openCalls.length > 0) return;
+  const staged = step.context.staged as NonNullable<Context["staged"]>;
   step.set({ settings: staged.settings, staged: null, trial: null });
-  const { model, unusable, errors } = history.advisor;
+  const { model, unusable, errors } = step.history.advisor;
   if (staged.resetsAdvisor && (model !== null || unusable.length + errors.length > 0)) {
     step.record({ type: "advisor", model: null, reason: "update", unusable: [] });
   }

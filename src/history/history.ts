@@ -16,9 +16,9 @@ import {
 import { type Consult, severityOf } from "../protocol/consult.ts";
 import { addCharges, NO_USAGE, type Usage } from "../protocol/usage.ts";
 import type { Entry, NoteReason, Outcome, Quirk, RequestInfo } from "./entries.ts";
-import { type Log, lengthOf, push, truncate } from "./log.ts";
+import { type Log, lengthOf, pushed, truncated } from "./log.ts";
 import { applyEdits } from "./removal.ts";
-import { factsOf, messagesOf, pushMessage, type View } from "./view.ts";
+import { factsOf, messagesOf, type View, withMessage } from "./view.ts";
 
 export interface OpenCall {
   call: ToolCall;
@@ -80,7 +80,10 @@ const immer = new Immer({ autoFreeze: true });
 /** Takes ownership of `entry` and freezes it. */
 export function append(history: History, entry: Entry): History {
   freeze(entry, true);
-  return immer.produce(history, (draft: History) => applyEntry(draft, entry));
+  return immer.produce(history, (draft: History) => {
+    draft.transcript = pushed(history.transcript, entry);
+    applyEntry(draft, entry);
+  });
 }
 
 /** Takes ownership of the entries and freezes them. No draft is needed while nobody shares the result. */
@@ -106,6 +109,7 @@ export function replay(entries: Iterable<Entry>, check?: (before: History, entry
   };
   for (const entry of entries) {
     check?.(history, entry);
+    pushed(history.transcript, entry);
     applyEntry(history, entry);
   }
   return freeze(history, true);
@@ -126,7 +130,6 @@ function newTurn(start: number): Turn {
 }
 
 function applyEntry(history: History, entry: Entry): void {
-  push(history.transcript, entry);
   switch (entry.type) {
     case "import":
       applyImport(history, entry);
@@ -156,7 +159,9 @@ function applyEntry(history: History, entry: Entry): void {
       applyResponse(history, entry);
       break;
     case "toolsStarted":
-      for (const open of history.openCalls) open.started ||= entry.ids.includes(open.call.id);
+      history.openCalls = plain(history.openCalls).map((open) =>
+        entry.ids.includes(open.call.id) ? { ...open, started: true } : open,
+      );
       history.turn.end = null;
       break;
     case "toolResult":
@@ -187,7 +192,7 @@ function applyEntry(history: History, entry: Entry): void {
 }
 
 function addMessage(history: History, message: Message): void {
-  pushMessage(history.view, message);
+  history.view = withMessage(plain(history.view), message);
   history.paused = false;
 }
 
@@ -196,7 +201,7 @@ function openCallsOf(blocks: readonly Block[], started: boolean): OpenCall[] {
 }
 
 function applyImport(history: History, { messages, calls, turnCalls }: EntryOf<"import">): void {
-  for (const message of messages) pushMessage(history.view, message);
+  for (const message of messages) addMessage(history, message);
   const reply = messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1);
   history.accepted = messages.length;
   history.paused = reply.length > 0;
@@ -227,7 +232,7 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
   turn.usage = addCharges(plain(turn.usage), charges, contextTokens);
   if (!message || entry.role === "advisor") return;
 
-  history.accepted = lengthOf(history.view);
+  history.accepted = lengthOf(plain(history.view));
   history.cachedAt = entry.at;
   if (message.container) history.container = message.container.id;
   const content = kept ? kept.map((index) => message.content[index] as Block) : message.content;
@@ -259,14 +264,15 @@ function applyToolResult(history: History, result: ToolResult): void {
 
 function applyEdit(history: History, { edits, unbindsThinking }: EntryOf<"edit">): void {
   const from = (edits[0] as { message: number }).message;
-  const { accepted, paused, turn, view } = history;
-  const before = messagesOf(plain(view), from);
+  const { accepted, paused, turn } = history;
+  const before = messagesOf(plain(history.view), from);
   const after = applyEdits(before, edits, from);
   const shift = (position: number): number =>
     position - after.filter((message, index) => !message && from + index < position).length;
 
-  truncate(view, from);
-  for (const message of after) if (message) pushMessage(view, message);
+  let view = truncated(plain(history.view), from);
+  for (const message of after) if (message) view = withMessage(view, message);
+  history.view = view;
   history.accepted = shift(accepted);
   turn.start = shift(turn.start);
   history.paused = paused && after.at(-1) === before.at(-1);

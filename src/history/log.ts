@@ -4,10 +4,10 @@
  */
 export type Log<T> = T[][];
 
-const PAGE = 128;
+const PAGE = 64;
 
 export function lengthOf<T>(log: Log<T>): number {
-  const last = log.at(-1);
+  const last = log[log.length - 1];
   return last ? (log.length - 1) * PAGE + last.length : 0;
 }
 
@@ -22,15 +22,26 @@ export function slice<T>(log: Log<T>, from = 0, to = lengthOf(log)): T[] {
   return items;
 }
 
-/** Changes `log`, which is a draft or not yet shared. */
-export function push<T>(log: Log<T>, item: T): void {
-  const last = log.at(-1);
-  if (last && last.length < PAGE) last.push(item);
+/**
+ * A frozen log is shared, so it is copied, and the copy is frozen. One that is still being built
+ * grows in place.
+ */
+export function pushed<T>(log: Log<T>, item: T): Log<T> {
+  const last = log[log.length - 1];
+  const hasRoom = last !== undefined && last.length < PAGE;
+  if (Object.isFrozen(log)) {
+    const pages = [...log];
+    pages[log.length - Number(hasRoom)] = Object.freeze(hasRoom ? [...last, item] : [item]) as T[];
+    return Object.freeze(pages) as Log<T>;
+  }
+  if (hasRoom) last.push(item);
   else log.push([item]);
+  return log;
 }
 
-/** Changes `log`, which is a draft or not yet shared. */
-export function truncate<T>(log: Log<T>, length: number): void {
-  log.length = Math.ceil(length / PAGE);
-  log.at(-1)?.splice(length - (log.length - 1) * PAGE);
+/** The first `length` items, as a log that may grow in place. */
+export function truncated<T>(log: Log<T>, length: number): Log<T> {
+  const whole = Math.floor(length / PAGE);
+  const rest = slice(log, whole * PAGE, length);
+  return rest.length > 0 ? [...log.slice(0, whole), rest] : log.slice(0, whole);
 }

@@ -3,6 +3,7 @@
  * including it, so a new message is judged from the last row alone, and an edit redoes only the
  * rows from its first change on.
  */
+import { freeze } from "immer";
 import {
   type Block,
   blocksOf,
@@ -15,7 +16,7 @@ import {
   type Message,
 } from "../protocol/blocks.ts";
 import { type Ttl, ttlsOf } from "./cache-markers.ts";
-import { type Log, lastOf, lengthOf, push, slice } from "./log.ts";
+import { type Log, lastOf, lengthOf, pushed, slice } from "./log.ts";
 
 export interface PendingCall {
   id: string;
@@ -52,7 +53,7 @@ export function messagesOf(view: View, from = 0): Message[] {
   return slice(view, from).map((row) => row.message);
 }
 
-export function pushMessage(view: View, message: Message): void {
+export function withMessage(view: View, message: Message): View {
   const position = lengthOf(view);
   let facts = factsOf(view);
   blocksOf(message).forEach((block, index) => {
@@ -62,7 +63,7 @@ export function pushMessage(view: View, message: Message): void {
       facts = { ...facts, markers: [...facts.markers, { message: position, block: index, ttl }] };
     }
   });
-  push(view, { message, facts });
+  return pushed(view, freeze({ message, facts }, true));
 }
 
 function afterInput(facts: ViewFacts, block: Block, { role }: Message): ViewFacts {

@@ -163,6 +163,8 @@ export class StreamFolder {
     const json = this.#open.get(index);
     if (!block || json === undefined) throw new Error(`block ${index} closed, but was not open`);
     this.#open.delete(index);
+    if (block.type === "text") block.text = detached(block.text);
+    if (block.type === "thinking" && block.thinking) block.thinking = detached(block.thinking);
     if (json) {
       const input = parseInput(json);
       if (input) Object.assign(block, { input });
@@ -199,6 +201,11 @@ function overlay<T>(base: T, update: object | undefined): T {
   const merged = { ...base } as Record<string, unknown>;
   for (const [key, value] of Object.entries(update ?? {})) merged[key] = value ?? merged[key] ?? null;
   return merged as T;
+}
+
+/** Deltas are slices of network chunks, and would keep those alive for as long as the history. */
+function detached(text: string): string {
+  return JSON.parse(JSON.stringify(text));
 }
 
 function textIn(value: unknown): string {

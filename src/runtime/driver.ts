@@ -31,6 +31,10 @@ export const NOT_STARTED: TurnResult = Object.freeze({
   toolCalls: [],
 });
 
+/** `provide` builds the whole chart anew, so all conversations share one machine. */
+const wirings = new WeakMap<object, Wiring>();
+const machine = provideEffects((system) => wirings.get(system) as Wiring);
+
 export class Driver {
   readonly #actor: Actor<ConversationMachine>;
   readonly #onEvent: (event: ConversationEvent) => void;
@@ -44,10 +48,8 @@ export class Driver {
     onEvent: (event: ConversationEvent) => void,
   ) {
     this.#onEvent = onEvent;
-    this.#actor = createActor(
-      provideEffects({ ...wiring, onDelta: (delta) => this.#publish(delta) }),
-      options,
-    );
+    this.#actor = createActor(machine, options);
+    wirings.set(this.#actor.system, { ...wiring, onDelta: (delta) => this.#publish(delta) });
     this.#actor.on("*", (event) => this.#hear(event));
     this.#actor.subscribe({
       error: (defect) => {

@@ -21,13 +21,14 @@ export interface Wiring extends RequestHooks {
   save?: Save;
 }
 
-export function provideEffects({ transport, toolbox, save, ...hooks }: Wiring): ConversationMachine {
+/** `wiringOf` finds a conversation's wiring from its actor system, so that one machine can serve many. */
+export function provideEffects(wiringOf: (system: object) => Wiring): ConversationMachine {
   return conversationMachine.provide({
     actors: {
-      request: requestEffect(transport, hooks),
-      tools: toolsEffect(toolbox),
+      request: requestEffect(wiringOf),
+      tools: toolsEffect(wiringOf),
       wait: waitEffect,
-      ...(save && { save: saveEffect(save) }),
+      save: saveEffect(wiringOf),
     },
   });
 }
@@ -53,10 +54,8 @@ export function conversationLogic(options: Omit<ConversationOptions, "inspect"> 
   checkOptions(options, ["onDelta"]);
   const input = { settings: resolveSettings(options), history: startingHistory(options.messages) };
   const toolbox = stockToolbox(new Map(), options.tools);
-  return {
-    logic: provideEffects({ transport: clientTransport(options.client), toolbox, onDelta: options.onDelta }),
-    input,
-  };
+  const wiring = { transport: clientTransport(options.client), toolbox, onDelta: options.onDelta };
+  return { logic: provideEffects(() => wiring), input };
 }
 
 /** The event that starts a turn. The input is checked and copied. */

@@ -52,7 +52,7 @@ export interface TurnOptions {
   /** Other request fields, passed through. */
   params?: Params;
   advisor?: AdvisorOptions | false;
-  /** Executor requests per `send` or `resume`, retries included. Default: 200. */
+  /** Executor requests per `send` or `resume`. A retry of the same request is not counted. Default: 200. */
   maxSteps?: number;
   /** Pauses in a row that are resumed. Default: 10. */
   maxResumes?: number;

@@ -11,6 +11,7 @@ import { readAdvice } from "../protocol/consult.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { classify, type Failure, failure } from "../protocol/failures.ts";
 import { type FoldObserver, type Received, type StreamEvent, StreamFolder } from "../protocol/fold.ts";
+import { parseEvent } from "../protocol/parse-event.ts";
 import type { Role } from "../protocol/usage.ts";
 import { causes, type Transport } from "./transport.ts";
 
@@ -26,11 +27,14 @@ export interface RequestHooks {
 /** How long a finished response may take to close its body, which lets its connection be used again. */
 const CLOSE_GRACE_MS = 250;
 
-export function requestEffect(transport: Transport, hooks: RequestHooks): Effects["request"] {
-  return fromCallback<RequestCommand, RequestInput>(({ input, sendBack, receive }) => {
-    const exchange = new Exchange(input, hooks, (event) => sendBack({ ...event, at: Date.now() }));
+export function requestEffect(
+  wiringOf: (system: object) => RequestHooks & { transport: Transport },
+): Effects["request"] {
+  return fromCallback<RequestCommand, RequestInput>(({ input, sendBack, receive, system }) => {
+    const wiring = wiringOf(system);
+    const exchange = new Exchange(input, wiring, (event) => sendBack({ ...event, at: Date.now() }));
     receive((command) => exchange.end(command.failure));
-    void exchange.run(transport);
+    void exchange.run(wiring.transport);
     return () => exchange.release();
   });
 }
@@ -115,7 +119,7 @@ class Exchange implements FoldObserver {
 
   #push(data: string): void {
     if (this.#isOver || this.#folder.done || data === "") return;
-    const event: StreamEvent | { type: "error" } = JSON.parse(data);
+    const event = parseEvent(data);
     if (event.type === "error") {
       this.end(classify(event));
       return;

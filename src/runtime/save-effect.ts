@@ -8,8 +8,9 @@ import { causes } from "./transport.ts";
 /** Stores the entries as one record, all or none, and resolves once they are durable. */
 export type Save = (entries: readonly Entry[]) => Promise<void>;
 
-export function saveEffect(save: Save): Effects["save"] {
-  return fromCallback<EventObject, SaveInput>(({ input: { entries, length }, sendBack }) => {
+export function saveEffect(wiringOf: (system: object) => { save?: Save }): Effects["save"] {
+  return fromCallback<EventObject, SaveInput>(({ input: { entries, length }, sendBack, system }) => {
+    const save = wiringOf(system).save as Save;
     save(entries).then(
       () => sendBack({ type: "saved", length, at: Date.now() }),
       (thrown: unknown) => {

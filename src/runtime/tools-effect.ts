@@ -20,8 +20,9 @@ export function stockToolbox(toolbox: Toolbox, tools: readonly Tool[] = []): Too
   return toolbox;
 }
 
-export function toolsEffect(toolbox: Toolbox): Effects["tools"] {
-  return fromCallback<ToolsCommand>(({ sendBack, receive }) => {
+export function toolsEffect(wiringOf: (system: object) => { toolbox: Toolbox }): Effects["tools"] {
+  return fromCallback<ToolsCommand>(({ sendBack, receive, system }) => {
+    const { toolbox } = wiringOf(system);
     let controller: AbortController | undefined;
     const report = (result: ToolResult): void => sendBack({ type: "tool.returned", result, at: Date.now() });
     receive((command) => {
@@ -67,7 +68,7 @@ async function runSequence(
 async function runCall(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
   try {
     // The call is frozen history; a tool may do as it likes with its own copy.
-    const toolUse = structuredClone(call) as BetaToolUseBlock;
+    const toolUse = JSON.parse(JSON.stringify(call)) as BetaToolUseBlock;
     const context = { toolUse, toolUseBlock: toolUse, signal };
     if (call.toolset_name)
       return toToolResult(call, await (tool as BetaRunnableToolset).run(context, toolUse));
