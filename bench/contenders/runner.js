@@ -30,7 +30,8 @@ export function connect(url, { tuned }) {
       // A listener is the runner's cheapest way to show text: it spares an await for each event.
       for await (const stream of runner) await stream.on("text", onText).done();
     }
-    return runner;
+    // A runner is thenable, so on its own it would resolve to its last message and be collected.
+    return { runner };
   };
 }
 
