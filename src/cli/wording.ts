@@ -8,15 +8,15 @@ export function isAdvisorError({ errorCode }: Advice): boolean {
 }
 
 export function consultWords(consult: Advice & Partial<Consult>): string {
-  const { model = "The advisor", durationMs, errorCode, truncated, variant } = consult;
+  const { model, durationMs, errorCode, truncated, variant } = consult;
   const time = durationMs === undefined ? "" : duration(durationMs);
-  if (errorCode) return `${model} gave no advice: ${errorCode}${time && `, after ${time}`}`;
+  if (errorCode) return `${model ?? "The advisor"} gave no advice: ${errorCode}${time && `, after ${time}`}`;
   const remarks = [
     variant === "redacted" && "encrypted, so only the executor can read it",
     variant === "unknown" && "in a form that cannot be shown",
     truncated && "cut off at its token limit",
   ].filter(Boolean);
-  return `${model} advised${time && ` in ${time}`}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`;
+  return `${model ? `${model} advised` : "Advice"}${time && ` in ${time}`}${remarks.length > 0 ? ` (${remarks.join("; ")})` : ""}`;
 }
 
 export const CLIENT_MODE_WORDS = "The endpoint has no advisor tool, so consults are separate requests";

@@ -2,7 +2,7 @@ import type { Change, Finding } from "../../index.ts";
 import { counted } from "../amounts.ts";
 import { STANDARD } from "../input/source.ts";
 import type { Stored } from "../input/stored.ts";
-import type { Printer } from "../terminal/printer.ts";
+import type { Printer, Span } from "../terminal/printer.ts";
 
 type Located<T> = T & { line?: number };
 
@@ -49,12 +49,14 @@ function printList<T extends Located<Finding>>(
   words: (item: T) => string,
 ): void {
   if (items.length === 0) return;
-  printer.line();
-  for (const item of items) {
-    printer.line(["cyan", `  ${placeOf(item)}`], ["dim", ` (${item.rule})`]);
-    printer.line(`    ${words(item)}`);
-  }
-  printer.line();
+  const lines = items.flatMap((item): Span[][] => [
+    [
+      ["cyan", `  ${placeOf(item)}`],
+      ["dim", ` (${item.rule})`],
+    ],
+    [`    ${words(item)}`],
+  ]);
+  printer.lines([[], ...lines, []]);
 }
 
 function placeOf({ line, message, block }: Located<Finding>): string {

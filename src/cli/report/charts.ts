@@ -13,7 +13,8 @@ interface Series {
   values: number[];
 }
 
-const MAX_TICKS = 9;
+/** As many as fit a phone, with room between the numbers. */
+const AXIS_CHARACTERS = 30;
 
 const PROMPT_PARTS: [keyof Prompt, string][] = [
   ["read", "cache hit"],
@@ -65,7 +66,8 @@ export function eventLanes(columns: Column[]): Content {
 
 /** Numbers the turns where they start, as far as there is room, and gives the time at both ends. */
 export function axis(columns: Column[]): Html {
-  const gap = Math.ceil(columns.length / MAX_TICKS);
+  const tickCharacters = String(columns.at(-1)?.turn).length + 2;
+  const gap = Math.ceil((columns.length * tickCharacters) / AXIS_CHARACTERS);
   let last = { index: -gap, turn: 0 };
   const ticks = columns.map(({ turn }, index) => {
     const isTick = turn !== last.turn && index - last.index >= gap;

@@ -14,6 +14,9 @@ export type Content = Html | string | number | false | undefined | readonly Cont
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
+/** Most values are plain words, and one look at them is enough. */
+const SUSPECT = /[&<>"]|[^ -~]/;
+
 /** An attribute's value must stand in double quotes. */
 export function html(strings: TemplateStringsArray, ...values: Content[]): Html {
   let markup = strings[0] as string;
@@ -25,5 +28,7 @@ function render(content: Content): string {
   if (content instanceof Html) return content.markup;
   if (content === false || content === undefined) return "";
   if (Array.isArray(content)) return content.map(render).join("");
-  return printable(String(content)).replace(/[&<>"]/g, (character) => ENTITIES[character] as string);
+  const text = String(content);
+  if (!SUSPECT.test(text)) return text;
+  return printable(text).replace(/[&<>"]/g, (character) => ENTITIES[character] as string);
 }

@@ -115,12 +115,13 @@ summary { cursor: pointer; }
 .figures > * { min-width: 72px; }
 .figures b { color: var(--ink); }
 
-.row { display: grid; grid-template-columns: 84px minmax(0, 1fr) auto; }
+.row { display: grid; grid-template-columns: 84px minmax(0, 1fr) 60px; }
 .row > * { padding: 3px 0; }
 .row > b { position: relative; padding-right: 14px; border-right: 1px solid var(--line); color: var(--tone); font-size: 12px; line-height: 21px; text-align: right; }
 .row > b::after { content: ""; position: absolute; top: 10px; right: -4px; width: 7px; height: 7px; border-radius: 50%; background: var(--tone); }
 .row > div { padding-inline: 14px; }
 .row time, .row code { color: var(--soft); font-size: 12px; line-height: 21px; }
+.row time { text-align: right; white-space: nowrap; }
 .row p, .row pre { white-space: pre-wrap; }
 .row pre { max-height: 320px; margin: 6px 0; padding: 8px 12px; overflow: auto; border-radius: 6px; background: var(--page); }
 .tool summary { overflow: hidden; text-overflow: ellipsis; white-space: nowrap; }

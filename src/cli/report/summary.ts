@@ -28,9 +28,9 @@ export function tiles({ turns, requests, usage }: Story, hasCharges: boolean): H
     tile(
       "Consults",
       whole(count("consult")),
-      `${counted(count("fallback"), "fallback")}${count("cap") > 0 ? ", cap reached" : ""}`,
+      hasCharges && `${counted(count("fallback"), "fallback")}${count("cap") > 0 ? ", cap reached" : ""}`,
     ),
-    tile("Errors", whole(count("error")), counted(count("retry"), "retry", "retries")),
+    tile("Errors", whole(count("error")), hasCharges && counted(count("retry"), "retry", "retries")),
     hasCharges && tile("Cache hits", percent(prompt.read, sizeOf(prompt)), "of the executor's input"),
     hasCharges &&
       tile(
@@ -41,7 +41,7 @@ export function tiles({ turns, requests, usage }: Story, hasCharges: boolean): H
   ]}</dl>`;
 }
 
-function tile(name: string, value: string, remark: string): Html {
+function tile(name: string, value: string, remark: Content): Html {
   return html`<div><dt>${name}</dt><dd><b>${value}</b>${remark}</dd></div>`;
 }
 

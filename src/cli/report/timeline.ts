@@ -51,9 +51,10 @@ function section(turn: Turn, isOpen: boolean): Html {
 `;
 }
 
-function row(moment: Moment): Html {
+function row(moment: Moment, index: number, run: Moment[]): Html {
   const { kind, isFailed, at } = moment;
-  return html`<div class="row ${kind}${isFailed && " error"}"><b>${kind}</b><div>${kind === "tool" ? toolCall(moment) : words(moment)}</div>${at !== undefined && html`<time>${clockTime(at)}</time>`}</div>`;
+  const isLater = at !== undefined && Math.floor(at / 1000) !== Math.floor((run[index - 1]?.at ?? 0) / 1000);
+  return html`<div class="row ${kind}${isFailed && " error"}"><b>${kind}</b><div>${kind === "tool" ? toolCall(moment) : words(moment)}</div>${isLater && html`<time>${clockTime(at)}</time>`}</div>`;
 }
 
 function toolCall({ headline, input, output, isFailed }: Moment): Html {

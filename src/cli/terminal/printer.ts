@@ -30,8 +30,15 @@ export class Printer {
 
   /** Exactly one line, on a line of its own. */
   line(...spans: Span[]): void {
+    this.lines([spans]);
+  }
+
+  /** Many lines in one write. */
+  lines(lines: readonly Span[][]): void {
     this.endLine();
-    this.#stream.write(`${spans.map((span) => this.#render(span)).join("")}\n`);
+    this.#stream.write(
+      lines.map((spans) => `${spans.map((span) => this.#render(span)).join("")}\n`).join(""),
+    );
   }
 
   json(value: unknown): void {
