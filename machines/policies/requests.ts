@@ -176,6 +176,7 @@ export function acceptRequest(step: Step): void {
   if (trial?.history) {
     step.set({ history: trial.history, trial: null });
     for (const event of trial.events) step.emit(event);
+    step.flush();
   }
   if (consulting.length > 0) step.set({ consulting: consulting.map((call) => ({ ...call, since: now })) });
 }
