@@ -8,10 +8,10 @@ import {
   existsSync,
   fdatasync,
   fstatSync,
-  ftruncateSync,
   openSync,
   readFileSync,
   rmSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import { mkdir, open, readdir, readFile } from "node:fs/promises";
@@ -62,7 +62,7 @@ export function fileStore(dir: string): Store {
           if (!isUnchanged(file, end, version, previous)) throw conflict(id);
           if (version === 0 && isHashed(keyOf(id)))
             writeFileSync(path + ID, JSON.stringify(id), { mode: OWNER_ONLY.file, flush: true });
-          if (end < size) ftruncateSync(file, end);
+          if (end < size) truncateSync(path, end);
           appendFileSync(file, `${record}\n`);
         });
         await flush(file as number);

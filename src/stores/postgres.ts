@@ -4,7 +4,7 @@
  * and a delete in order. Records are `text`, since `jsonb` reorders keys and refuses NUL.
  */
 import { createHash } from "node:crypto";
-import { checkKeys, demand } from "../runtime/checks.ts";
+import { checkKeys, demand, invalidOption } from "../runtime/checks.ts";
 import { checkId, conflict, type Store } from "../runtime/store.ts";
 import { checkAppend } from "./arguments.ts";
 import { keyOf } from "./key.ts";
@@ -24,7 +24,9 @@ export interface PostgresStoreOptions {
 
 /** Keeps conversations in PostgreSQL, whose tables it makes on first use. The pool stays the caller's to end. */
 export function postgresStore(pool: PostgresPool, options: PostgresStoreOptions = {}): Store {
-  demand(typeof pool?.query === "function", "pool", "a Pool from the package pg (npm install pg)", pool);
+  // The value is not shown, since it may be a connection string with its password.
+  if (typeof pool?.query !== "function")
+    throw invalidOption("pool must be a Pool from the package pg. Install it with: npm install pg");
   checkKeys("", options, ["prefix"]);
   const { prefix = "advisor_machine" } = options;
   const isName = typeof prefix === "string" && /^[a-z_][a-z0-9_]{0,39}$/.test(prefix);

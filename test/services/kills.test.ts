@@ -12,12 +12,15 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { durable, entriesIn } from "../stores/harness.ts";
 import { runs } from "../support/arbitraries.ts";
 import { blocksIn } from "../support/harness.ts";
-import { program } from "./processes.ts";
-import { end, startPostgres } from "./servers.ts";
+import { type Program, program } from "./processes.ts";
+import { end, type Server, startPostgres } from "./servers.ts";
 
 const KILLS_PER_CONVERSATION = 10;
 
-let startVictim, postgres, pool, folder;
+let startVictim: Program;
+let postgres: Server;
+let pool: pg.Pool;
+let folder: string;
 beforeAll(async () => {
   folder = mkdtempSync(join(tmpdir(), "advisor-machine-kills-"));
   startVictim = await program(new URL("victim.ts", import.meta.url));

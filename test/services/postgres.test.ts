@@ -5,9 +5,9 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { durable, entriesIn } from "../stores/harness.ts";
 import { behavesAsStore } from "../stores/store-behaviour.ts";
 import { tool } from "../support/harness.ts";
-import { startPostgres } from "./servers.ts";
+import { type Server, startPostgres } from "./servers.ts";
 
-let server;
+let server: Server;
 let tables = 0;
 beforeAll(async () => {
   server = await startPostgres();

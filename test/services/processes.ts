@@ -1,10 +1,12 @@
-import { fork } from "node:child_process";
+import { type ChildProcess, fork } from "node:child_process";
 import { basename } from "node:path";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 
+export type Program = (job: object) => ChildProcess;
+
 /** Bundles a script, so that it starts quickly. Returns the function that starts it with a job. */
-export async function program(script: URL) {
+export async function program(script: URL): Promise<Program> {
   const name = basename(script.pathname, ".ts");
   const outfile = fileURLToPath(new URL(`node_modules/.cache/${name}.mjs`, import.meta.url));
   await build({
@@ -18,5 +20,5 @@ export async function program(script: URL) {
   const env = Object.fromEntries(
     Object.entries(process.env).filter(([key]) => !key.startsWith("ANTHROPIC_")),
   );
-  return (job: object) => fork(outfile, [JSON.stringify(job)], { execArgv: [], env });
+  return (job) => fork(outfile, [JSON.stringify(job)], { execArgv: [], env });
 }

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { bundleWorkflowCode, DefaultLogger } from "@temporalio/worker";
+import type { Store } from "advisor-machine";
 import { postgresStore } from "advisor-machine/stores/postgres";
 import { connectConversation } from "advisor-machine/temporal";
 import { callTool, consult, createSimulator, fail, say, stop } from "advisor-machine/testing";
@@ -10,8 +11,8 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from 
 import { Client, Connection } from "../../node_modules/@temporalio/client/lib/index.js";
 import { durable, memoryStore } from "../stores/harness.ts";
 import { outline } from "../support/harness.ts";
-import { program } from "./processes.ts";
-import { end, startPostgres, startTemporal } from "./servers.ts";
+import { type Program, program } from "./processes.ts";
+import { end, type Server, startPostgres, startTemporal } from "./servers.ts";
 
 vi.setConfig({ testTimeout: 180_000 });
 
@@ -19,7 +20,12 @@ const here = (path: string) => fileURLToPath(new URL(path, import.meta.url));
 const codePath = here("node_modules/.cache/workflow.js");
 const FOREVER = { delayMs: 3_600_000 };
 
-let postgres, server, pool, store, temporal, spawnWorker;
+let postgres: Server;
+let server: Server;
+let pool: pg.Pool;
+let store: Store;
+let temporal: Client;
+let spawnWorker: Program;
 beforeAll(async () => {
   postgres = await startPostgres();
   server = await startTemporal();
@@ -138,6 +144,23 @@ describe.each(["SIGKILL", "SIGTERM"] as const)("with two workers, one ended by %
     );
     expect(run.simulator.refusals).toEqual([]);
   });
+});
+
+test("a worker that stalls and is overtaken runs no tool when it wakes", async () => {
+  const script = [consult("Slow.", { delayMs: 2000 }), callTool("read"), stop("tool_use"), say("Done.")];
+  const run = await scene(script, { workers: 2, heartbeatTimeoutMs: 3000 });
+  const turn = run.conversation.send("Go.");
+  const { worker } = await run.next("consultStarted");
+  worker.kill("SIGSTOP");
+  expect(await turn).toMatchObject({ text: "Done." });
+  const { transcript } = await run.stored();
+
+  worker.kill("SIGCONT");
+
+  await until(() => run.all("usage").some((booked) => booked.worker === worker));
+  await end(worker, "SIGTERM");
+  expect(run.all("ran")).toEqual([]);
+  expect((await run.stored()).transcript).toEqual(transcript);
 });
 
 test("a consult that outlasts the heartbeat timeout is not interrupted", async () => {

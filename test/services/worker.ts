@@ -13,8 +13,8 @@ Runtime.install({
 });
 process.on("disconnect", () => process.exit());
 
-/** `{ at, when }`: the next append whose record holds the text `at` fails `before` or `after` it is written. */
-let fault;
+/** The next append whose record holds the text `at` fails `before` or `after` it is written. */
+let fault: { at: string; when: "before" | "after" } | undefined;
 process.on("message", (message) => {
   fault = message;
   process.send({ type: "armed" });

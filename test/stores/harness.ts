@@ -29,8 +29,12 @@ export function memoryStore(journals = new Map<string, string[]>()): Store {
 }
 
 /** A simulator, and a way to open the conversation `chat` against it again and again. */
-export function durable(script: SimulatorOptions["script"], store = fileStore(temporaryFolder())) {
-  const simulator = createSimulator({ script });
+export function durable(
+  script: SimulatorOptions["script"],
+  store = fileStore(temporaryFolder()),
+  endpoint: SimulatorOptions = {},
+) {
+  const simulator = createSimulator({ script, ...endpoint });
   const ran: string[] = [];
   const read = tool("read", (_, { toolUse }) => {
     ran.push(toolUse.id);

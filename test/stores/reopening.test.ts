@@ -41,6 +41,13 @@ describe("what is stored when", () => {
     expect(conversation.usage.byRole.advisor.costUsd).toBeGreaterThan(0);
   });
 
+  test("a request that tries another way, as soon as the endpoint takes it", async () => {
+    const { open, store } = durable([], undefined, { knowsAdvisor: false });
+    await (await open()).send("Go.");
+    const { usage } = await open({ store: await cutAfter(store, "quirk") });
+    expect(usage.estimatedUsd).toBeGreaterThan(0);
+  });
+
   test("each entry once", async () => {
     const { open, store } = durable([]);
     const conversation = await open();
