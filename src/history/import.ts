@@ -4,7 +4,10 @@ import type { Fact } from "./entries.ts";
 import { repair } from "./repair.ts";
 
 /** The entry that starts a conversation from earlier messages: repaired, copied, and with their consults counted. */
-export function importMessages(given: readonly Message[]): Extract<Fact, { type: "import" }> {
+export function importMessages(
+  given: readonly Message[],
+  copy: (messages: Message[]) => Message[] = copyJson,
+): Extract<Fact, { type: "import" }> {
   const { messages, changes } = repair(given, true);
   const clientConsults = new Set<string>();
   let calls = 0;
@@ -30,5 +33,5 @@ export function importMessages(given: readonly Message[]): Extract<Fact, { type:
         .slice(block, block + 1)
         .some(isAdvice),
   );
-  return { type: "import", messages: copyJson(messages), changes, calls: calls + dropped.length, turnCalls };
+  return { type: "import", messages: copy(messages), changes, calls: calls + dropped.length, turnCalls };
 }
