@@ -17,10 +17,13 @@ import { Stash } from "../host/stash.ts";
 import { ConsultParts } from "./consult-parts.ts";
 import type { CallOptions, Prompt } from "./model-types.ts";
 import { stashPrompt } from "./prompt.ts";
+import { Shortcut } from "./shortcut.ts";
 
 export class Call {
   readonly prompt: Prompt;
   readonly consults = new ConsultParts();
+  /** Absent where the provider must see every delta: to report it raw, or to hold text back for JSON. */
+  readonly shortcut: Shortcut | undefined;
   /** The provider's messages, with the recorded blocks back in place. */
   messages: Message[] = [];
   /** Why the turn failed after its stream had begun. */
@@ -34,6 +37,7 @@ export class Call {
 
   constructor(given: CallOptions, options: HostOptions, sender: Client | typeof fetch) {
     this.prompt = stashPrompt(given.prompt, this.#stash);
+    if (!given.includeRawChunks && given.responseFormat?.type !== "json") this.shortcut = new Shortcut();
     this.#given = given;
     this.#options = options;
     this.#sender = sender;
@@ -50,7 +54,7 @@ export class Call {
       betas: betasIn(new Headers(init.headers)),
     });
     const headers = new ReplyHeaders();
-    const body = request.stream ? new EventBody(() => this.#relay.abort()) : undefined;
+    const body = request.stream ? new EventBody(() => this.abort()) : undefined;
     this.messages = request.messages;
     this.#body = body;
     this.#relay = new Relay({
@@ -58,13 +62,20 @@ export class Call {
       options: this.#options,
       state: this.#stash.state,
       transport: headers.watch(this.#transport(String(url), init)),
-      sink: body && { write: (event) => body.write(event), takes: (block) => this.consults.takes(block) },
+      sink: body && {
+        write: (event) => this.shortcut?.takes(event) || body.write(event),
+        takes: (block) => this.consults.takes(block),
+      },
       onEvent: (event) => this.#hear(event),
     });
     if (!body) return headers.respond(await this.#generate());
     await Promise.race([body.opened, this.#stream(body)]);
     return headers.respond(body.stream);
   };
+
+  abort(): void {
+    this.#relay.abort();
+  }
 
   #transport(url: string, init: RequestInit): Transport {
     const sender = this.#sender;

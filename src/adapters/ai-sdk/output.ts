@@ -38,19 +38,23 @@ export function annotateStream(stream: ReadableStream<StreamPart>, call: Call): 
     return held ? before : [...before, asConsult(part, call)];
   }
 
-  // Pulling by hand costs a fraction of what a TransformStream does for each part.
   const reader = stream.getReader();
+  let isCancelled = false;
+  async function pump(controller: ReadableStreamDefaultController<StreamPart>): Promise<void> {
+    const enqueue = (part: StreamPart): void => void (isCancelled || controller.enqueue(part));
+    for (let next = await reader.read(); !next.done; next = await reader.read()) {
+      for (const part of annotate(next.value)) enqueue(part);
+      call.shortcut?.follow(next.value, enqueue);
+    }
+    if (!isCancelled) controller.close();
+  }
   return new ReadableStream({
-    async pull(controller) {
-      for (;;) {
-        const { done, value } = await reader.read();
-        if (done) return controller.close();
-        const parts = annotate(value);
-        for (const part of parts) controller.enqueue(part);
-        if (parts.length > 0) return;
-      }
+    start: (controller) => void pump(controller).catch((error: unknown) => controller.error(error)),
+    cancel(reason) {
+      isCancelled = true;
+      call.abort();
+      return reader.cancel(reason);
     },
-    cancel: (reason) => reader.cancel(reason),
   });
 }
 

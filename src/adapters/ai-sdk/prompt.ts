@@ -1,7 +1,7 @@
 /** Puts a placeholder in place of each assistant message that has a record. */
 import { ADVISOR_NAME, type ToolCall } from "../../protocol/blocks.ts";
 import type { HostView } from "../host/host-edits.ts";
-import { readRecord, type TurnRecord } from "../host/record.ts";
+import { METADATA_KEY, readRecord, type TurnRecord } from "../host/record.ts";
 import type { Stash } from "../host/stash.ts";
 import type { Prompt } from "./model-types.ts";
 
@@ -11,7 +11,7 @@ export function stashPrompt(prompt: Prompt, stash: Stash): Prompt {
   return prompt.map((message) => {
     if (message.role !== "assistant") return message;
     const parts = message.content;
-    const record = parts.map((part) => readRecord(part.providerOptions)).findLast(Boolean);
+    const record = parts.map((part) => readRecord(part.providerOptions?.[METADATA_KEY])).findLast(Boolean);
     if (!record) return { ...message, content: parts.filter((part) => !isUnreadableAdvice(part)) };
     const cacheControl = parts.map((part) => part.providerOptions?.anthropic?.cacheControl).findLast(Boolean);
     const text = stash.put(record, viewOf(parts, record));

@@ -1,16 +1,18 @@
 /** Whole blocks and messages as the stream events that would have made them. Each event is the host's to change. */
+
 import type { Block } from "../../protocol/blocks.ts";
 import type { Received, StreamEvent } from "../../protocol/fold.ts";
+import { copy } from "./copy.ts";
 
 export function messageStart(message: Received): StreamEvent {
   const opening = { ...message, content: [], stop_reason: null, stop_sequence: null };
-  return { type: "message_start", message: structuredClone(opening) } as StreamEvent;
+  return { type: "message_start", message: copy(opening) } as StreamEvent;
 }
 
 export function messageEnd(message: Received): StreamEvent[] {
   const { id, type, role, model, content, usage, context_management, input_transformations, ...delta } =
     message;
-  const last = structuredClone({
+  const last = copy({
     type: "message_delta",
     delta,
     usage,
@@ -22,7 +24,7 @@ export function messageEnd(message: Received): StreamEvent[] {
 
 /** All of a block's events but its stop. */
 export function blockOpening(block: Block, index: number): StreamEvent[] {
-  const [start, deltas] = takeApart(structuredClone(block));
+  const [start, deltas] = takeApart(copy(block));
   return [
     { type: "content_block_start", index, content_block: start },
     ...deltas.map((delta) => ({ type: "content_block_delta", index, delta })),

@@ -1,4 +1,5 @@
 /** Where the chart starts for one request of a host: the history, and the command that sets it going. */
+
 import type { Command } from "../../../machines/events.ts";
 import { type History, replay } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
@@ -6,12 +7,13 @@ import { interruptedResult } from "../../history/input.ts";
 import { assertHistory } from "../../history/shape.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
 import { withClientConsults } from "./client-consults.ts";
+import { copy } from "./copy.ts";
 import type { CarriedState } from "./state.ts";
 
 export function openingHistory(given: readonly Message[], state: CarriedState | undefined): History {
   assertHistory(given);
   const messages = withClientConsults(given);
-  const imported = replay([{ ...importMessages(messages), at: Date.now() }]);
+  const imported = replay([{ ...importMessages(messages, copy), at: Date.now() }]);
   // Consults that the host has trimmed away were paid for all the same.
   const history = { ...imported, ...state, calls: Math.max(imported.calls, state?.calls ?? 0) };
   const wentClientSide = messages.length > given.length && !history.quirks.includes("refuses_server_advisor");

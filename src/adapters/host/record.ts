@@ -1,10 +1,12 @@
 /** What a framework adapter leaves in a message's metadata. */
+
 import type { Limit, Outcome } from "../../history/entries.ts";
 import type { History } from "../../history/history.ts";
 import { contentProblem } from "../../history/shape.ts";
 import type { Block } from "../../protocol/blocks.ts";
 import type { Consult } from "../../protocol/consult.ts";
 import type { Usage } from "../../protocol/usage.ts";
+import { copy } from "./copy.ts";
 import { replyContent } from "./reply.ts";
 import { type CarriedState, carriedState, isCarriedState } from "./state.ts";
 
@@ -30,7 +32,7 @@ export interface TurnRecord {
 
 export function reportOn({ turn, usage: total }: History): AdvisorReport {
   const { status, limit } = turn.end as Outcome;
-  return structuredClone({
+  return copy({
     status,
     ...(limit && { limit }),
     consults: turn.consults,
@@ -40,12 +42,12 @@ export function reportOn({ turn, usage: total }: History): AdvisorReport {
 }
 
 export function recordOf(history: History): TurnRecord {
-  return structuredClone({ blocks: replyContent(history), state: carriedState(history) });
+  return copy({ blocks: replyContent(history), state: carriedState(history) });
 }
 
 /** Undefined for a damaged record, whose message then goes back as the framework has it. */
-export function readRecord(metadata: unknown): TurnRecord | undefined {
-  const record = (metadata as Record<string, TurnRecord | undefined> | undefined)?.[METADATA_KEY];
+export function readRecord(value: unknown): TurnRecord | undefined {
+  const record = value as TurnRecord | undefined;
   const isWhole =
     Array.isArray(record?.blocks) && !contentProblem(record.blocks) && isCarriedState(record.state);
   return isWhole ? record : undefined;

@@ -3,7 +3,7 @@
  * The framework converts a placeholder, and the blocks take its place in the request.
  */
 import { type Block, blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
-import { copyJson } from "../../protocol/json.ts";
+import { copy } from "./copy.ts";
 import { type HostView, withHostEdits } from "./host-edits.ts";
 import type { TurnRecord } from "./record.ts";
 import type { HostRequest } from "./request.ts";
@@ -23,7 +23,7 @@ export class Stash {
 
   /** A copy, since the chart freezes what it is given. */
   get state(): CarriedState | undefined {
-    return this.#state && copyJson(this.#state);
+    return copy(this.#state);
   }
 
   restore(request: HostRequest): HostRequest {

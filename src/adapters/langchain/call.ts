@@ -1,15 +1,17 @@
 /** One call of the model: what `ChatAnthropic` gets in place of the SDK's answer, and what came of it. */
+
 import type { BaseMessage } from "@langchain/core/messages";
 import { type Block, isAdvisorBlock } from "../../protocol/blocks.ts";
 import type { Received, StreamEvent } from "../../protocol/fold.ts";
 import type { Transport } from "../../runtime/transport.ts";
+import { copy } from "../host/copy.ts";
 import type { HostOptions } from "../host/options.ts";
-import { METADATA_KEY, recordOf, reportOn } from "../host/record.ts";
 import { Relay } from "../host/relay.ts";
 import type { HostRequest } from "../host/request.ts";
 import type { StreamSink } from "../host/splicer.ts";
 import { Stash } from "../host/stash.ts";
 import { stashMessages } from "./messages.ts";
+import { metadataOf } from "./metadata.ts";
 
 export class Call {
   readonly messages: BaseMessage[];
@@ -26,14 +28,13 @@ export class Call {
 
   /** For `response_metadata`, once the turn has ended. */
   get metadata(): Record<string, unknown> {
-    const { history } = this.#relay;
-    return { [METADATA_KEY]: { ...reportOn(history), ...recordOf(history) } };
+    return metadataOf(this.#relay.history);
   }
 
   async complete(request: HostRequest, signal?: AbortSignal | null): Promise<Received> {
     await this.#open(request).run(signal);
     const { reply } = this.#relay;
-    return structuredClone({ ...reply, content: reply.content.filter(isShown) });
+    return copy({ ...reply, content: reply.content.filter(isShown) });
   }
 
   /** Leaving the loop aborts the request. */

@@ -9,7 +9,6 @@ import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { ADVISOR_TYPE } from "../../protocol/blocks.ts";
 import type { Client } from "../../runtime/transport.ts";
 import { checkHostOptions, HOST_KEYS, type HostOptions } from "../host/options.ts";
-import { type AdvisorReport, METADATA_KEY } from "../host/record.ts";
 import type { HostRequest } from "../host/request.ts";
 import { sdkTransport } from "../host/sdk-transport.ts";
 import { Call } from "./call.ts";
@@ -109,9 +108,4 @@ export class ChatAdvisor extends ChatAnthropic {
 
 function callOf({ headers }: RequestOptions): Call {
   return calls.get(headers as object) as Call;
-}
-
-/** The report in a message that a `ChatAdvisor` wrote. */
-export function advisorReport(message: Pick<BaseMessage, "response_metadata">): AdvisorReport | undefined {
-  return (message.response_metadata as Record<string, AdvisorReport | undefined>)[METADATA_KEY];
 }

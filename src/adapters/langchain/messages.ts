@@ -1,12 +1,12 @@
 /** Puts a placeholder in place of each AI message that has a record. */
 import { AIMessage, type BaseMessage } from "@langchain/core/messages";
 import type { ToolCall } from "../../protocol/blocks.ts";
-import { readRecord } from "../host/record.ts";
 import type { Stash } from "../host/stash.ts";
+import { recordIn } from "./metadata.ts";
 
 export function stashMessages(messages: readonly BaseMessage[], stash: Stash): BaseMessage[] {
   return messages.map((message) => {
-    const record = message.type === "ai" && readRecord(message.response_metadata);
+    const record = message.type === "ai" && recordIn(message);
     if (!record) return message;
     const { content, tool_calls: toolCalls = [] } = message as AIMessage;
     const parts = typeof content === "string" ? [{ type: "text", text: content }] : content;
