@@ -1,6 +1,6 @@
 import type { MessageCreateParamsBase } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Outcome, Quirk, RequestInfo } from "../src/history/entries.ts";
-import { type History, replay } from "../src/history/history.ts";
+import type { History } from "../src/history/history.ts";
 import { lastOf, lengthOf } from "../src/history/log.ts";
 import type { Message } from "../src/protocol/blocks.ts";
 import type { Failure } from "../src/protocol/failures.ts";
@@ -19,7 +19,7 @@ export interface PlannedRequest {
 export interface MachineInput {
   settings: Settings;
   /** What to go on from. */
-  history?: History;
+  history: History;
   /** How many entries a store holds already. Without it nothing is saved. */
   saved?: number;
 }
@@ -75,7 +75,7 @@ export const FRESH_RUN = {
   error: null,
 } satisfies Partial<Context>;
 
-export function initialContext({ settings, history = replay([]), saved }: MachineInput): Context {
+export function initialContext({ settings, history, saved }: MachineInput): Context {
   return {
     ...FRESH_RUN,
     settings,

@@ -11,7 +11,10 @@ export const conversationMachine = chart.createMachine({
   id: "conversation",
   type: "parallel",
   context: ({ input }) => initialContext(input),
-  invoke: { id: "tools", src: "tools" },
+  invoke: [
+    { id: "request", src: "request" },
+    { id: "tools", src: "tools" },
+  ],
   on: {
     update: { actions: "stageUpdate" },
     "tool.returned": { actions: "recordToolReturn" },

@@ -8,13 +8,16 @@ import type { ToolCall } from "../src/protocol/blocks.ts";
 import type { Failure } from "../src/protocol/failures.ts";
 import type { PlannedRequest } from "./context.ts";
 
-export interface RequestInput {
+export interface RequestOrder {
+  type: "send";
   request: PlannedRequest;
   idleTimeoutMs: number;
+  /** Whether the chart needs `response.started`. */
+  reportsStart: boolean;
 }
 
-/** The request ends at once, with `response.failed`, this failure and whatever had arrived. */
-export type RequestCommand = { type: "stop"; failure: Failure };
+/** On `stop` the request ends at once, with `response.failed`, this failure and whatever had arrived. */
+export type RequestCommand = RequestOrder | { type: "stop"; failure: Failure };
 
 export type ToolsCommand = { type: "run"; calls: ToolCall[] } | { type: "abort" };
 
@@ -30,8 +33,8 @@ export interface SaveInput {
 }
 
 export type Effects = {
-  /** Sends one request. Reports `response.*` and `consult.*`. */
-  request: CallbackActorLogic<RequestCommand, RequestInput>;
+  /** Lives as long as the chart, and sends one request at a time. Reports `response.*` and `consult.*`. */
+  request: CallbackActorLogic<RequestCommand>;
   /** Lives as long as the chart, so a result that comes after an abort still arrives. Reports `effects.started` and `tool.returned`. */
   tools: CallbackActorLogic<ToolsCommand>;
   /** Reports `waited` after a random time in the range. An `after` timer would not survive a restored snapshot. */

@@ -18,7 +18,7 @@ import { advisorFailure, finishConsult, insistsOnAdvice, startConsult } from "./
 import { canCure, cure } from "./policies/cures.ts";
 import { comeBack, hasCooledDown, isCapNews, moveOn, mustMoveOn, reportCap } from "./policies/fallback.ts";
 import { isBudgetSpent } from "./policies/ledger.ts";
-import { acceptRequest, planRequest } from "./policies/requests.ts";
+import { acceptRequest, orderOf, planRequest } from "./policies/requests.ts";
 import {
   lacksAdvice,
   recordBrokenResponse,
@@ -122,9 +122,6 @@ export const chart = setup({
     ),
     canSendAtOnce: when(({ journal, history }) => !journal && !history.paused),
     canAdoptUpdate: when(canAdoptUpdate),
-    awaitsAcceptance: when(
-      ({ trial, history, request }) => request?.info.role === "executor" && (trial || history.paused),
-    ),
     needsReview: when((context) => isCapNews(context) || mustMoveOn(context) || hasCooledDown(context)),
     isBudgetSpent: when(isBudgetSpent),
     areStepsSpent: when(
@@ -173,6 +170,7 @@ export const chart = setup({
     reportTurn: act((step) => step.emit(turnReport(step.context))),
 
     planRequest: act(planRequest),
+    sendRequest: tell((context) => ["request", orderOf(context)]),
     acceptRequest: act(acceptRequest),
     stopRequest: tell(() => [
       "request",

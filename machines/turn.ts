@@ -4,7 +4,6 @@
  * states that wait for that are skipped.
  */
 import { and, raise } from "xstate";
-import type { PlannedRequest } from "./context.ts";
 import { delayOf } from "./policies/retries.ts";
 import { chart } from "./setup.ts";
 
@@ -24,14 +23,7 @@ const atRest = chart.createStateConfig({
 });
 
 const requesting = chart.createStateConfig({
-  invoke: {
-    id: "request",
-    src: "request",
-    input: ({ context }) => ({
-      request: context.request as PlannedRequest,
-      idleTimeoutMs: context.settings.idleTimeoutMs,
-    }),
-  },
+  entry: "sendRequest",
   initial: "streaming",
   states: {
     resuming: { tags: "resuming" },
@@ -41,7 +33,7 @@ const requesting = chart.createStateConfig({
   on: {
     "response.started": [
       { guard: "hasPendingConsult", actions: "acceptRequest", target: ".advisorPending" },
-      { guard: "awaitsAcceptance", actions: "acceptRequest", target: ".streaming" },
+      { actions: "acceptRequest", target: ".streaming" },
     ],
     "consult.called": { actions: "startConsult", target: ".advisorPending" },
     "consult.answered": [

@@ -4,13 +4,16 @@ import type { Context } from "../context.ts";
 import type { AdvisorSettings } from "../settings.ts";
 
 export function usableModels({ settings, history }: Context): string[] {
-  return settings.advisor?.models.filter((model) => !history.advisor.unusable.includes(model)) ?? [];
+  const models = settings.advisor?.models ?? [];
+  const { unusable } = history.advisor;
+  return unusable.length === 0 ? models : models.filter((model) => !unusable.includes(model));
 }
 
 /** Undefined if there is no advisor, or none is left. */
 export function currentAdvisor(context: Context): string | undefined {
   const usable = usableModels(context);
-  return usable.find((model) => model === context.history.advisor.model) ?? usable[0];
+  const { model } = context.history.advisor;
+  return model !== null && usable.includes(model) ? model : usable[0];
 }
 
 export function isClientSide({ settings, history }: Context): boolean {

@@ -15,8 +15,9 @@ import {
 } from "../../src/protocol/blocks.ts";
 import { findModel } from "../../src/protocol/models.ts";
 import type { Context, PlannedRequest } from "../context.ts";
+import type { RequestOrder } from "../effects.ts";
 import { Step } from "../step.ts";
-import { isClientSide, maxUses } from "./advisor-choice.ts";
+import { isClientSide, isMidCall, maxUses } from "./advisor-choice.ts";
 import { advisorTool, prefixOf, systemPrompt } from "./advisor-offer.ts";
 import { automaticTtl, trimBreakpoints } from "./caching.ts";
 import { hidePendingCalls } from "./consults.ts";
@@ -168,6 +169,12 @@ function clearsCachedThinking({ settings: { advisor, model, params } }: Context)
     params.thinking?.type === "enabled" &&
     !params.context_management?.edits?.some(({ type }) => type === "clear_thinking_20251015")
   );
+}
+
+export function orderOf(context: Context): RequestOrder {
+  const request = context.request as PlannedRequest;
+  const reportsStart = request.info.role === "executor" && (context.trial !== null || isMidCall(context));
+  return { type: "send", request, idleTimeoutMs: context.settings.idleTimeoutMs, reportsStart };
 }
 
 /** The API has taken the request: a guess was right, and calls that were pending are running. */

@@ -77,6 +77,8 @@ type EntryOf<Type> = Extract<Entry, { type: Type }>;
 // Our own instance, so that an application's `setAutoFreeze(false)` does not reach us.
 const immer = new Immer({ autoFreeze: true });
 
+export const EMPTY_HISTORY: History = replay([]);
+
 /** Takes ownership of `entry` and freezes it. */
 export function append(history: History, entry: Entry): History {
   freeze(entry, true);
@@ -135,7 +137,7 @@ function applyEntry(history: History, entry: Entry): void {
       applyImport(history, entry);
       break;
     case "input":
-      history.turn = { ...newTurn(lengthOf(history.view)), wantsConsult: entry.consult === true };
+      history.turn = { ...newTurn(lengthOf(plain(history).view)), wantsConsult: entry.consult === true };
       addMessage(history, entry.message);
       break;
     case "note":
@@ -145,12 +147,12 @@ function applyEntry(history: History, entry: Entry): void {
       break;
     case "setup":
       history.setup = { tools: entry.tools, prefix: entry.prefix };
-      history.unboundThinking = factsOf(history.view).hasThinking;
+      history.unboundThinking = factsOf(plain(history).view).hasThinking;
       history.cachedAt = 0;
       break;
     case "request":
       history.inFlight = { request: entry, blocks: [] };
-      history.turn.end = null;
+      if (plain(history).turn.end) history.turn.end = null;
       break;
     case "consult":
       applyConsult(history, entry);
@@ -159,10 +161,10 @@ function applyEntry(history: History, entry: Entry): void {
       applyResponse(history, entry);
       break;
     case "toolsStarted":
-      history.openCalls = plain(history.openCalls).map((open) =>
+      history.openCalls = plain(history).openCalls.map((open) =>
         entry.ids.includes(open.call.id) ? { ...open, started: true } : open,
       );
-      history.turn.end = null;
+      if (plain(history).turn.end) history.turn.end = null;
       break;
     case "toolResult":
       applyToolResult(history, entry.result);
@@ -192,7 +194,7 @@ function applyEntry(history: History, entry: Entry): void {
 }
 
 function addMessage(history: History, message: Message): void {
-  history.view = withMessage(plain(history.view), message);
+  history.view = withMessage(plain(history).view, message);
   history.paused = false;
 }
 
@@ -201,7 +203,7 @@ function openCallsOf(blocks: readonly Block[], started: boolean): OpenCall[] {
 }
 
 function applyImport(history: History, { messages, calls, turnCalls }: EntryOf<"import">): void {
-  for (const message of messages) addMessage(history, message);
+  history.view = messages.reduce(withMessage, plain(history).view);
   const reply = messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1);
   history.accepted = messages.length;
   history.paused = reply.length > 0;
@@ -228,11 +230,11 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
   const { message, kept, charges, contextTokens } = entry;
   const { turn } = history;
   history.inFlight = null;
-  history.usage = addCharges(plain(history.usage), charges, contextTokens);
-  turn.usage = addCharges(plain(turn.usage), charges, contextTokens);
+  history.usage = addCharges(plain(history).usage, charges, contextTokens);
+  turn.usage = addCharges(plain(history).turn.usage, charges, contextTokens);
   if (!message || entry.role === "advisor") return;
 
-  history.accepted = lengthOf(plain(history.view));
+  history.accepted = lengthOf(plain(history).view);
   history.cachedAt = entry.at;
   if (message.container) history.container = message.container.id;
   const content = kept ? kept.map((index) => message.content[index] as Block) : message.content;
@@ -253,7 +255,7 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
 
 /** Results join the view together, in the order of their calls, whatever order they finished in. */
 function applyToolResult(history: History, result: ToolResult): void {
-  const openCalls = plain(history.openCalls).map((open) =>
+  const openCalls = plain(history).openCalls.map((open) =>
     open.call.id === result.tool_use_id ? { ...open, result } : open,
   );
   const results = openCalls.flatMap((open) => open.result ?? []);
@@ -265,14 +267,14 @@ function applyToolResult(history: History, result: ToolResult): void {
 function applyEdit(history: History, { edits, unbindsThinking }: EntryOf<"edit">): void {
   const from = (edits[0] as { message: number }).message;
   const { accepted, paused, turn } = history;
-  const before = messagesOf(plain(history.view), from);
+  const before = messagesOf(plain(history).view, from);
   const after = applyEdits(before, edits, from);
   const shift = (position: number): number =>
     position - after.filter((message, index) => !message && from + index < position).length;
 
-  let view = truncated(plain(history.view), from);
+  let view = truncated(plain(history).view, from);
   for (const message of after) if (message) view = withMessage(view, message);
-  history.view = view;
+  history.view = isDraft(history) ? freeze(view, true) : view;
   history.accepted = shift(accepted);
   turn.start = shift(turn.start);
   history.paused = paused && after.at(-1) === before.at(-1);
@@ -280,7 +282,7 @@ function applyEdit(history: History, { edits, unbindsThinking }: EntryOf<"edit">
   history.unboundThinking = (history.unboundThinking || unbindsThinking) && factsOf(view).hasThinking;
 }
 
-/** Reads a part that this entry has not changed yet, without drafting all that is inside it. */
-function plain<T>(value: T): T {
-  return isDraft(value) ? (original(value as object) as T) : value;
+/** For reading parts that this entry has not changed yet: every read through a draft makes another draft. */
+function plain(history: History): History {
+  return isDraft(history) ? (original(history as object) as History) : history;
 }

@@ -2,7 +2,7 @@
 import type { MachineInput } from "../../machines/context.ts";
 import { type ConversationMachine, conversationMachine } from "../../machines/conversation.ts";
 import type { EventOf } from "../../machines/events.ts";
-import { type History, replay } from "../history/history.ts";
+import { EMPTY_HISTORY, type History, replay } from "../history/history.ts";
 import { importMessages } from "../history/import.ts";
 import { type Input, toUserMessage } from "../history/input.ts";
 import type { Message } from "../protocol/blocks.ts";
@@ -39,7 +39,8 @@ export function checkOptions(options: ConversationOptions, otherKeys: readonly s
   demand(isClient, "client", "an SDK client, such as new Anthropic()", options.client);
 }
 
-export function startingHistory(messages: readonly Message[] = []): History {
+export function startingHistory(messages: readonly Message[] | undefined): History {
+  if (messages === undefined) return EMPTY_HISTORY;
   const imported = importMessages(messages);
   return replay(
     imported.messages.length + imported.changes.length > 0 ? [{ ...imported, at: Date.now() }] : [],

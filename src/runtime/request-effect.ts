@@ -4,7 +4,7 @@
  */
 import { createParser } from "eventsource-parser";
 import { fromCallback } from "xstate";
-import type { Effects, RequestCommand, RequestInput } from "../../machines/effects.ts";
+import type { Effects, RequestCommand, RequestOrder } from "../../machines/effects.ts";
 import type { MachineEvent } from "../../machines/events.ts";
 import { type Block, isAdvice, isAdvisorCall } from "../protocol/blocks.ts";
 import { readAdvice } from "../protocol/consult.ts";
@@ -30,17 +30,25 @@ const CLOSE_GRACE_MS = 250;
 export function requestEffect(
   wiringOf: (system: object) => RequestHooks & { transport: Transport },
 ): Effects["request"] {
-  return fromCallback<RequestCommand, RequestInput>(({ input, sendBack, receive, system }) => {
+  return fromCallback<RequestCommand>(({ sendBack, receive, system }) => {
     const wiring = wiringOf(system);
-    const exchange = new Exchange(input, wiring, (event) => sendBack({ ...event, at: Date.now() }));
-    receive((command) => exchange.end(command.failure));
-    void exchange.run(wiring.transport);
-    return () => exchange.release();
+    let exchange: Exchange | undefined;
+    const report = (event: MachineEvent): void => {
+      if (event.type === "response.completed" || event.type === "response.failed") exchange = undefined;
+      event.at = Date.now();
+      sendBack(event);
+    };
+    receive((command) => {
+      if (command.type === "stop") return exchange?.end(command.failure);
+      exchange = new Exchange(command, wiring, report);
+      void exchange.run(wiring.transport);
+    });
+    return () => exchange?.release();
   });
 }
 
 class Exchange implements FoldObserver {
-  readonly #input: RequestInput;
+  readonly #input: RequestOrder;
   readonly #hooks: RequestHooks;
   readonly #report: (event: MachineEvent) => void;
   readonly #folder = new StreamFolder(this);
@@ -54,7 +62,7 @@ class Exchange implements FoldObserver {
   #reported = 0;
   #awaitsAdvice = false;
 
-  constructor(input: RequestInput, hooks: RequestHooks, report: (event: MachineEvent) => void) {
+  constructor(input: RequestOrder, hooks: RequestHooks, report: (event: MachineEvent) => void) {
     this.#input = input;
     this.#hooks = hooks;
     this.#report = report;
@@ -140,7 +148,7 @@ class Exchange implements FoldObserver {
   }
 
   started(): void {
-    this.#report({ type: "response.started" });
+    if (this.#input.reportsStart) this.#report({ type: "response.started" });
   }
 
   delta(type: Delta["type"], text: string): void {

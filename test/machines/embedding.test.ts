@@ -87,5 +87,5 @@ test("without its effects the chart says which is missing", () => {
   actor.subscribe({ error });
   expect(stateOf(actor.getSnapshot())).toEqual({ turn: "idle", advisor: "off" });
   actor.start();
-  expect(error.mock.calls[0][0].message).toMatch(/"tools" effect is missing/);
+  expect(error.mock.calls[0][0].message).toMatch(/"request" effect is missing/);
 });
