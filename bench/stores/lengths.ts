@@ -5,7 +5,7 @@ import pg from "pg";
 import { endpoint, MESSAGES_PER_TURN, open, QUESTION, STEPS_PER_TURN } from "./workload.ts";
 
 const LENGTHS = [100, 1000, 10_000];
-const OPENINGS = 15;
+const OPENINGS = 31;
 const TURNS = 25;
 
 const { folder, database } = JSON.parse(process.argv[2]);
@@ -16,6 +16,14 @@ async function time(work: () => unknown): Promise<number> {
   const start = performance.now();
   await work();
   return performance.now() - start;
+}
+
+/** Also in this process's CPU time, which other work on the machine disturbs less. */
+async function timeBoth(wall: number[], cpu: number[], work: () => unknown): Promise<void> {
+  const start = process.cpuUsage();
+  wall.push(await time(work));
+  const { user, system } = process.cpuUsage(start);
+  cpu.push((user + system) / 1000);
 }
 
 /** The records of one conversation as they stood at each length. */
@@ -37,15 +45,25 @@ async function measure(name: string, store, journals: string[][]) {
     const id = String(LENGTHS[index]);
     for (const [version, record] of records.entries())
       await store.append(id, version, record, records[version - 1]);
-    rows.push({ id, read: [], parse: [], open: [], step: [], append: [], bytes: [] });
+    rows.push({
+      id,
+      read: [],
+      parse: [],
+      open: [],
+      parseCpu: [],
+      openCpu: [],
+      step: [],
+      append: [],
+      bytes: [],
+    });
   }
 
   for (let round = 0; round < OPENINGS; round++) {
     for (const row of rows) {
       let lines: string[];
       row.read.push(await time(async () => (lines = await store.read(row.id))));
-      row.parse.push(await time(() => lines.map((line) => JSON.parse(line))));
-      row.open.push(await time(() => open(store, row.id)));
+      await timeBoth(row.parse, row.parseCpu, () => lines.map((line) => JSON.parse(line)));
+      await timeBoth(row.open, row.openCpu, () => open(store, row.id));
     }
   }
 

@@ -39,6 +39,7 @@ async function measureLengths(folder: string, database: string): Promise<void> {
     "Reading alone, ms": ({ read }) => read.toFixed(1),
     "`JSON.parse`, ms": ({ parse }) => parse.toFixed(1),
     "Opening / parse": ({ open, parse }) => (open / parse).toFixed(1),
+    "The same in CPU time": ({ openCpu, parseCpu }) => (openCpu / parseCpu).toFixed(1),
   });
 }
 

@@ -53,7 +53,16 @@ function decodeRecord(line: string, position: number, name: string): Entry[] {
   }
   const problem = entriesProblem(record.entries);
   if (problem) throw new Error(`entries${problem}`);
+  freezeParsed(record.entries as Entry[]);
   return record.entries as Entry[];
+}
+
+/** Parsed JSON is a plain tree, and freezes faster without the checks that Immer makes of each object. */
+function freezeParsed(value: unknown): void {
+  if (typeof value !== "object" || value === null) return;
+  if (Array.isArray(value)) for (const item of value) freezeParsed(item);
+  else for (const key in value) freezeParsed((value as Record<string, unknown>)[key]);
+  Object.freeze(value);
 }
 
 /** An entry of the right shape may still point at something that is not there. */
