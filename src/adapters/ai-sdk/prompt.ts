@@ -1,4 +1,4 @@
-/** Puts a placeholder in place of each assistant message that has a record. */
+/** Puts a placeholder in place of each assistant message that has a record, and of each tool's text. */
 import { ADVISOR_NAME, type ToolCall } from "../../protocol/blocks.ts";
 import type { HostView } from "../host/host-edits.ts";
 import { METADATA_KEY, readRecord, type TurnRecord } from "../host/record.ts";
@@ -6,9 +6,12 @@ import type { Stash } from "../host/stash.ts";
 import type { Prompt } from "./model-types.ts";
 
 type Part = Extract<Prompt[number], { role: "assistant" }>["content"][number];
+type ToolPart = Extract<Prompt[number], { role: "tool" }>["content"][number];
 
 export function stashPrompt(prompt: Prompt, stash: Stash): Prompt {
   return prompt.map((message) => {
+    if (message.role === "tool")
+      return { ...message, content: message.content.map((part) => stashOutput(part, stash)) };
     if (message.role !== "assistant") return message;
     const parts = message.content;
     const record = parts.map((part) => readRecord(part.providerOptions?.[METADATA_KEY])).findLast(Boolean);
@@ -18,6 +21,11 @@ export function stashPrompt(prompt: Prompt, stash: Stash): Prompt {
     const providerOptions = cacheControl ? { anthropic: { cacheControl } } : undefined;
     return { ...message, content: [{ type: "text", text, providerOptions }] };
   });
+}
+
+function stashOutput(part: ToolPart, stash: Stash): ToolPart {
+  if (part.type !== "tool-result" || part.output.type !== "text") return part;
+  return { ...part, output: { ...part.output, value: stash.putOutput(part.output.value) } };
 }
 
 function viewOf(parts: readonly Part[], { blocks }: TurnRecord): HostView {

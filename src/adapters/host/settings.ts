@@ -23,7 +23,7 @@ export function settingsFor(request: HostRequest, options: HostOptions, isStream
   const declared = tools?.find((tool) => tool.type === ADVISOR_TYPE);
   const advisor = given !== false && (given || declared) ? mergeAdvisor(declared, given) : false;
   const others = withoutAdvisor(tools ?? [], declared);
-  if (advisor && others.some((tool) => "name" in tool && tool.name === ADVISOR_NAME)) {
+  if (others.some((tool) => "name" in tool && tool.name === ADVISOR_NAME)) {
     throw new ConversationError(
       "invalid_request",
       "A tool is named advisor, like the advisor's own. Rename it.",

@@ -11,6 +11,7 @@ import type { CarriedState } from "./state.ts";
 
 export class Stash {
   readonly #blocks = new Map<string, Block[]>();
+  readonly #outputs = new Map<unknown, string>();
   #state: CarriedState | undefined;
 
   /** Takes the records in the order of their messages. Returns the text of the placeholder. */
@@ -21,6 +22,13 @@ export class Stash {
     return placeholder;
   }
 
+  /** For a tool's text, where the framework's request is JSON that we would only have to parse again. */
+  putOutput(text: string): string {
+    const placeholder = `\0advisor-machine:output:${this.#outputs.size}`;
+    this.#outputs.set(placeholder, text);
+    return placeholder;
+  }
+
   /** A copy, since the chart freezes what it is given. */
   get state(): CarriedState | undefined {
     return copy(this.#state);
@@ -28,15 +36,23 @@ export class Stash {
 
   restore(request: HostRequest): HostRequest {
     const messages = request.messages.flatMap((message): Message | [] => {
-      if (message.role !== "assistant") return message;
-      const content = blocksOf(message).flatMap((block) => this.#restoreBlock(block));
-      return content.length > 0 ? { ...message, content } : [];
+      const { role, content } = message;
+      if (role === "user" && Array.isArray(content))
+        return { ...message, content: blocksOf(message).map((block) => this.#restoreOutput(block)) };
+      if (role !== "assistant") return message;
+      const blocks = blocksOf(message).flatMap((block) => this.#restoreBlocks(block));
+      return blocks.length > 0 ? { ...message, content: blocks } : [];
     });
     return { ...request, messages };
   }
 
+  #restoreOutput(block: Block): Block {
+    const content = block.type === "tool_result" ? this.#outputs.get(block.content) : undefined;
+    return content === undefined ? block : ({ ...block, content } as Block);
+  }
+
   /** A cache breakpoint on the placeholder goes to the last block that can have one. */
-  #restoreBlock(block: Block): Block | Block[] {
+  #restoreBlocks(block: Block): Block | Block[] {
     if (block.type !== "text") return block;
     const blocks = this.#blocks.get(block.text);
     if (!blocks) return block;
