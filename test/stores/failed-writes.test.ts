@@ -3,20 +3,29 @@ import { describe, expect, test } from "vitest";
 import { durable, entriesIn, memoryStore } from "./harness.ts";
 
 const SCRIPT = [consult("Advice."), callTool("read"), stop("tool_use"), say("Done.")];
-/** The input and its request, the advice, the tool's start, its result and the next request, the end. */
-const APPENDS = [0, 1, 2, 3, 4];
+/** An entry whose write fails, with the requests and the runs of a tool that precede it. */
+const WRITES = [
+  ["input", 0, 0],
+  ["consultStarted", 1, 0],
+  ["consult", 1, 0],
+  ["toolsStarted", 1, 0],
+  ["toolResult", 1, 1],
+  ["end", 2, 1],
+] as const;
 
-/** Append number `failing` is reported as failed. It is lost, has landed, or lands just before the next. */
-function flaky(failing: number, fate: "is lost" | "has landed" | "lands late") {
+/** The first append with such an entry is reported as failed. A late one lands just before the next. */
+function flaky(type: string, fate: "is lost" | "has landed" | "lands late") {
   const store = memoryStore();
-  let count = 0;
+  let hasFailed = false;
   let late: (() => Promise<void>) | undefined;
   return {
     ...store,
     async append(...args: Parameters<typeof store.append>) {
       await late?.();
       late = undefined;
-      if (count++ !== failing) return store.append(...args);
+      if (hasFailed || !entriesIn([args[2]]).some((entry) => entry.type === type))
+        return store.append(...args);
+      hasFailed = true;
       if (fate === "has landed") await store.append(...args);
       if (fate === "lands late") late = () => store.append(...args);
       throw new Error("connection lost");
@@ -27,16 +36,16 @@ function flaky(failing: number, fate: "is lost" | "has landed" | "lands late") {
 describe.each(["is lost", "has landed", "lands late"] as const)(
   "a write that is reported as failed and %s",
   (fate) => {
-    test.each(APPENDS)(
-      "at append %i stops the turn, and resume() stores everything once",
-      async (failing) => {
-        const { open, store, ran, simulator } = durable(SCRIPT, flaky(failing, fate));
+    test.each(WRITES)(
+      "at %s stops the turn, and resume() stores everything once",
+      async (type, requests, runs) => {
+        const { open, store, ran, simulator } = durable(SCRIPT, flaky(type, fate));
         const conversation = await open();
 
         const error = await conversation.send("Go.").catch((error) => error);
         expect(error).toMatchObject({ code: "store_failed", cause: { message: "connection lost" } });
-        expect(simulator.requests).toHaveLength([0, 1, 1, 1, 2][failing]);
-        expect(ran).toHaveLength(failing < 3 ? 0 : 1);
+        expect(simulator.requests).toHaveLength(requests);
+        expect(ran).toHaveLength(runs);
 
         expect(await conversation.resume()).toMatchObject({ status: "completed" });
         expect(entriesIn(await store.read("chat"))).toEqual(conversation.transcript);
@@ -49,7 +58,7 @@ describe.each(["is lost", "has landed", "lands late"] as const)(
 );
 
 test("a write that landed is still a conflict if another writer has gone on from it", async () => {
-  const { open } = durable(SCRIPT, flaky(2, "has landed"));
+  const { open } = durable(SCRIPT, flaky("toolsStarted", "has landed"));
   const first = await open();
   await expect(first.send("Go.")).rejects.toMatchObject({ code: "store_failed" });
   await (await open()).resume();

@@ -125,7 +125,12 @@ describe("a torn last record", () => {
   });
 
   test("may be large, and stays in the file until something is appended", async () => {
-    const { open, store, simulator } = durable([consult("Advice."), say("x".repeat(100_000)), say("y")]);
+    const { open, store, simulator } = durable([
+      consult("Advice."),
+      callTool("read"),
+      say("x".repeat(100_000)),
+      say("y"),
+    ]);
     await (await open()).send("Go.");
     const path = store.locate("chat");
     const torn = statSync(path).size - 10;

@@ -2,7 +2,7 @@ import Anthropic from "@anthropic-ai/sdk";
 import { callTool, consult, fail, say, searchWeb, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
 import { CHECKING, LENIENT, manualTool, outline, tool, WEB_SEARCH } from "../support/harness.ts";
-import { cutAfter, durable, entriesIn } from "./harness.ts";
+import { cutAfter, durable, entriesIn, memoryStore } from "./harness.ts";
 
 const typesIn = async (store) => entriesIn(await store.read("chat")).map(({ type }) => type);
 
@@ -22,13 +22,11 @@ describe("what is stored when", () => {
   });
 
   test("advice before its response has ended, so that it is not bought again", async () => {
-    const { open, store, simulator } = durable([
-      say("Asking."),
-      consult("Advice."),
-      say("Lost."),
-      stop(),
-      say("Found."),
-    ]);
+    const { open, store, simulator } = durable(
+      [say("Asking."), consult("Advice."), say("Lost."), stop(), say("Found.")],
+      memoryStore(),
+      { eventDelayMs: 1 },
+    );
     await (await open()).send("Go.");
 
     const conversation = await open({ store: await cutAfter(store, "consult") });
