@@ -4,14 +4,12 @@ import type { Command } from "../../../machines/events.ts";
 import { type History, replay } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
 import { interruptedResult } from "../../history/input.ts";
-import { assertHistory } from "../../history/shape.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
 import { withClientConsults } from "./client-consults.ts";
 import { copy } from "./copy.ts";
 import type { CarriedState } from "./state.ts";
 
 export function openingHistory(given: readonly Message[], state: CarriedState | undefined): History {
-  assertHistory(given);
   const messages = withClientConsults(given);
   const imported = replay([{ ...importMessages(messages, copy), at: Date.now() }]);
   // Consults that the host has trimmed away were paid for all the same.
