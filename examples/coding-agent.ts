@@ -101,13 +101,8 @@ function showProgress(conversation: Conversation): void {
   conversation.on("consultFinished", ({ consult }) =>
     note(`advice: ${consult.text ?? consult.errorCode ?? "sealed"}`),
   );
-  conversation.on("retry", ({ reason, discard }) => {
-    note(
-      discard.text
-        ? `retrying (${reason}); withdrawn: ${JSON.stringify(discard.text)}`
-        : `retrying (${reason})`,
-    );
-  });
+  conversation.on("discard", ({ text }) => text && note(`withdrawn: ${JSON.stringify(text)}`));
+  conversation.on("retry", ({ reason }) => note(`retrying (${reason})`));
 }
 
 async function writeIfApproved(
@@ -140,7 +135,7 @@ async function work(task: string, setting: Setting): Promise<void> {
   try {
     const conversation = await openAgent(setting);
     showProgress(conversation);
-    let result = await (task === "continue"
+    let result = await (task === "continue" && conversation.isUnfinished
       ? conversation.resume({ signal })
       : conversation.send(task, { signal }));
     // One answer at a time, so that each write is stored before the next question.

@@ -45,8 +45,8 @@ export interface Context {
   thread: { id: string; key: string; length: number; edits: number; at: number } | null;
   /** Threads lost in a row. */
   threadsLost: number;
-  /** Advisor calls that were reported as started and have no result yet. */
-  consulting: { id: string; model: string; since: number }[];
+  /** Calls that are recorded as started, but whose turn stopped before they ran. */
+  unrun: string[];
 
   request: PlannedRequest | null;
   /** A guess at what the endpoint refuses, and what follows from it. It is kept only if the request is accepted. */
@@ -58,6 +58,8 @@ export interface Context {
   running: string[];
   /** Requests since the last command, pauses in a row, failed attempts in a row, and consults asked again. */
   counts: { steps: number; pauses: number; attempts: number; consultRetries: number };
+  /** Whether the caller has aborted. */
+  isAborted: boolean;
   /** Set once it is known how the turn ends. */
   outcome: Outcome | null;
   error: TurnError | null;
@@ -71,6 +73,7 @@ export const FRESH_RUN = {
   discard: null,
   running: [],
   counts: { steps: 0, pauses: 0, attempts: 0, consultRetries: 0 },
+  isAborted: false,
   outcome: null,
   error: null,
 } satisfies Partial<Context>;
@@ -85,7 +88,7 @@ export function initialContext({ settings, history, saved }: MachineInput): Cont
     journal: saved === undefined ? null : { saved, due: saved, error: null },
     thread: null,
     threadsLost: 0,
-    consulting: [],
+    unrun: [],
   };
 }
 

@@ -21,7 +21,7 @@ export type Command =
   | { type: "send"; message: Message; consult?: boolean }
   /** `pauses` is how many in a row count against `maxResumes` already. */
   | { type: "resume"; pauses?: number }
-  | { type: "submit"; results: ToolResult[] }
+  | { type: "submit"; results: ToolResult[]; isAborted?: boolean }
   | { type: "abort"; error?: TurnError }
   | { type: "update"; settings: Settings; resetsAdvisor: boolean };
 
@@ -75,7 +75,8 @@ export type Emitted =
   | { type: "toolFinished"; call: ToolCall; result: ToolResult }
   /** A paused turn goes on. `count` is the number of pauses in a row. */
   | { type: "resume"; count: number }
-  /** The wait is at most `delayMs`. */
+  | ({ type: "discard" } & Discard)
+  /** The wait is at most `delayMs`. `discard` repeats what the `discard` event just before it said. */
   | {
       type: "retry";
       reason: FailureKind;

@@ -36,6 +36,7 @@ import {
   startTools,
 } from "./policies/tools.ts";
 import {
+  abandonSave,
   beginTurn,
   endTurn,
   halt,
@@ -93,6 +94,10 @@ function when<Type extends MachineEvent["type"]>(
   return ({ context, event }) => Boolean(holds(context, event as EventOf<Type>));
 }
 
+function isDoneSaving({ journal }: Context): boolean {
+  return !journal || journal.error !== null || journal.saved >= journal.due;
+}
+
 /** Client-side consults are calls too, and go before the others. */
 function hasToolsToRun(context: Context): boolean {
   return !openConsult(context) && ownCalls(context).length > 0;
@@ -117,6 +122,8 @@ export const chart = setup({
     needsCallersAnswer: when((context) => !openConsult(context) && context.history.openCalls.length),
     hasCallsToRefuse: when((context) => !openConsult(context) && callsToRefuse(context).length),
     canRunToolsAtOnce: when((context) => !context.journal && hasToolsToRun(context)),
+    areToolsDone: when(({ running }) => running.length === 0),
+    isAbortHeldUp: when((context) => context.isAborted && !isDoneSaving(context)),
     isLastTool: when<"tool.returned">(({ running }, { result }) =>
       running.every((id) => id === result.tool_use_id),
     ),
@@ -133,7 +140,7 @@ export const chart = setup({
     hasPendingConsult: when(({ history }) =>
       factsOf(history.view).pending.some(({ isAdvisor }) => isAdvisor),
     ),
-    hasOtherConsults: when(({ consulting }) => consulting.length > 1),
+    hasOtherConsults: when(({ history }) => history.consulting.length > 1),
     insistsOnAdvice: when<"consult.answered">((context, { advice }) =>
       insistsOnAdvice(context, advice.errorCode),
     ),
@@ -143,7 +150,7 @@ export const chart = setup({
     canCure: when(canCure),
     canRetry: when(canRetry),
     isSaved: when(({ journal }) => !journal || journal.saved >= journal.due),
-    isDoneSaving: when(({ journal }) => !journal || journal.error || journal.saved >= journal.due),
+    isDoneSaving: when(isDoneSaving),
     isSaveDue: when(({ journal }) => journal && !journal.error && journal.saved < journal.due),
     isCapNews: when(isCapNews),
     hasLostResponse: when(({ history }) => history.inFlight),
@@ -158,13 +165,18 @@ export const chart = setup({
       resumeTurn(step);
       step.count({ pauses });
     }),
-    takeResults: act<"submit">((step, { results }) => resumeTurn(step, results)),
+    takeResults: act<"submit">((step, { results, isAborted }) => {
+      resumeTurn(step, results);
+      if (isAborted) halt(step, { type: "abort" });
+    }),
     recallOutcome: act(recallOutcome),
     rejectCommand: act((step, { type }) => step.emit({ type: "commandRejected", command: type })),
     stageUpdate: act<"update">(stageUpdate),
     adoptUpdate: act(adoptUpdate),
     halt: act<"abort">(halt),
     reachLimit: act<MachineEvent["type"], Limit>((step, _, limit) => reachLimit(step, limit)),
+    noteAbort: act((step) => step.set({ isAborted: true })),
+    abandonSave: act(abandonSave),
     handOver: act((step) => step.set({ outcome: { status: "awaiting_tools" } })),
     endTurn: act(endTurn),
     reportTurn: act((step) => step.emit(turnReport(step.context))),
@@ -196,7 +208,10 @@ export const chart = setup({
     noteTime: act(() => {}),
     giveUp: act(giveUp),
 
-    startConsult: act<"consult.called">((step, { id }) => startConsult(step, id)),
+    startConsult: act<"consult.called">((step, { id }) => {
+      startConsult(step, id);
+      step.flush();
+    }),
     finishConsult: act<"consult.answered">((step, { id, advice, blocks }) =>
       finishConsult(step, id, advice, blocks),
     ),
@@ -216,6 +231,7 @@ export const chart = setup({
       for (const call of runningCalls(step.context)) step.emit({ type: "toolStarted", call });
     }),
     runTools: tell((context) => ["tools", { type: "run", calls: runningCalls(context) }]),
+    spareTools: act((step) => step.set({ unrun: step.context.running })),
     abortTools: tell(() => ["tools", { type: "abort" }]),
     recordToolReturn: act<"tool.returned">((step, { result }) => recordToolReturn(step, result)),
 

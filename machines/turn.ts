@@ -7,6 +7,9 @@ import { and, raise } from "xstate";
 import { delayOf } from "./policies/retries.ts";
 import { chart } from "./setup.ts";
 
+/** How long an abort waits for a store that does not answer. */
+const ABORT_GRACE_MS = 5000;
+
 const atRest = chart.createStateConfig({
   on: {
     send: { actions: "beginTurn", target: "deciding" },
@@ -68,6 +71,7 @@ const errorFallback = chart.createStateConfig({
         { guard: "isSettled", target: "#deciding" },
         { guard: "wouldRepeatOutput", actions: "giveUp", target: "#ending" },
         { guard: "canCure", actions: "cure", target: "#deciding" },
+        { guard: and(["canRetry", "isBudgetSpent"]), target: "#deciding" },
         { guard: "canRetry", actions: "scheduleRetry", target: "waiting" },
         { actions: "giveUp", target: "#ending" },
       ],
@@ -83,7 +87,13 @@ const runningTools = chart.createStateConfig({
   tags: "runningTools",
   initial: "starting",
   states: {
-    starting: { always: { guard: "isSaved", target: "running" } },
+    starting: {
+      always: [
+        { guard: "areToolsDone", target: "#deciding" },
+        { guard: "isSaved", target: "running" },
+      ],
+      on: { abort: { actions: ["halt", "spareTools"], target: "#ending" } },
+    },
     running: {
       entry: ["announceTools", "runTools"],
       on: {
@@ -105,6 +115,7 @@ export const turn = chart.createStateConfig({
   },
   states: {
     settling: {
+      id: "settling",
       always: [
         { guard: "hasLostResponse", actions: "recoverLostResponse", target: "idle" },
         { guard: "wasAwaitingTools", target: "awaitingTools" },
@@ -149,7 +160,15 @@ export const turn = chart.createStateConfig({
       tags: "streaming",
       entry: "endTurn",
       always: { guard: "isDoneSaving", actions: "reportTurn", target: "settling" },
-      on: { abort: {} },
+      on: { abort: { actions: "noteAbort" } },
+      initial: "flushing",
+      states: {
+        flushing: { always: { guard: "isAbortHeldUp", target: "leaving" } },
+        leaving: {
+          invoke: { src: "wait", input: { minMs: ABORT_GRACE_MS, maxMs: ABORT_GRACE_MS } },
+          on: { waited: { actions: ["abandonSave", "reportTurn"], target: "#settling" } },
+        },
+      },
     },
   },
 });

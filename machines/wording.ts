@@ -7,6 +7,7 @@ export const REPAIRS = {
   refused_input: "The input of a refused turn was hidden.",
   rejected_input: "The API rejected new input, which was hidden or replaced with an error result.",
   blank_text: "Text blocks that hold only whitespace were hidden.",
+  duplicate_id: "A call had the id of an earlier one, so it and its result were given a new id.",
   ill_formed_text: "Half a surrogate pair was replaced with U+FFFD.",
   invalid_thinking: "Thinking that the API would no longer accept was hidden.",
   invalid_advice: "The API could not read stored advice, so the earlier consults were hidden.",

@@ -18,7 +18,7 @@ export {
   type Rates,
   validAdvisors,
 } from "./protocol/models.ts";
-export { type Prices, priceUsage, type ReportedUsage } from "./protocol/pricing.ts";
+export type { Prices, ReportedUsage } from "./protocol/pricing.ts";
 export type { Charge, Role, Spend, Usage } from "./protocol/usage.ts";
 export { type Conversation, createConversation } from "./runtime/conversation.ts";
 export type { ConversationEvent, EventType, Listener } from "./runtime/listeners.ts";
@@ -33,6 +33,7 @@ export type {
   TurnOptions,
   UpdateOptions,
 } from "./runtime/options.ts";
+export { priceUsage } from "./runtime/price-usage.ts";
 export type { Delta } from "./runtime/request-effect.ts";
 export type { ToolAnswer } from "./runtime/tool-answers.ts";
 export type { Client } from "./runtime/transport.ts";

@@ -1,4 +1,5 @@
 /** Which advisor is on offer, and how often it may still be called. */
+import type { History } from "../../src/history/history.ts";
 import { factsOf } from "../../src/history/view.ts";
 import type { Context } from "../context.ts";
 import type { AdvisorSettings } from "../settings.ts";
@@ -34,9 +35,19 @@ export function standingOf(context: Context): Standing {
 /** How many more consults may succeed in this turn. */
 export function callsLeft(context: Context): number {
   if (!currentAdvisor(context)) return 0;
-  const { maxCalls, maxCallsPerTurn } = context.settings.advisor as AdvisorSettings;
-  const { calls, turn } = context.history;
-  return Math.max(0, Math.min((maxCalls ?? Infinity) - calls, (maxCallsPerTurn ?? Infinity) - turn.calls));
+  const { settings, staged, history } = context;
+  const left = leftUnder(settings.advisor, history);
+  if (!staged) return left;
+  // An update that is still waiting lowers the cap at once, for all but the calls that are pending.
+  return Math.min(left, Math.max(leftUnder(staged.settings.advisor, history), history.consulting.length));
+}
+
+function leftUnder(advisor: AdvisorSettings | null, { calls, turn }: History): number {
+  if (!advisor) return 0;
+  return Math.max(
+    0,
+    Math.min((advisor.maxCalls ?? Infinity) - calls, (advisor.maxCallsPerTurn ?? Infinity) - turn.calls),
+  );
 }
 
 /**

@@ -42,8 +42,8 @@ export function planConsult(step: Step): void {
     messages: [quoteTranscript({ system, tools, messages: messagesOf(step.history.view) }, call.id, caching)],
   };
   step.set({ request });
-  step.record({ type: "request", ...info });
   startConsult(step, call.id);
+  step.record({ type: "request", ...info });
   step.flush();
 }
 

@@ -1,4 +1,5 @@
 /** Following each consult from its call to its end, on the server or from the client side. */
+import type { History } from "../../src/history/history.ts";
 import type { PendingCall } from "../../src/history/view.ts";
 import { type Block, pairId } from "../../src/protocol/blocks.ts";
 import { type Advice, failedAdvice, severityOf } from "../../src/protocol/consult.ts";
@@ -8,21 +9,22 @@ import type { Step } from "../step.ts";
 import { currentAdvisor } from "./advisor-choice.ts";
 
 export function startConsult(step: Step, id: string): void {
-  const { consulting, request, now } = step.context;
-  if (consulting.some((call) => call.id === id)) return;
+  const { request } = step.context;
+  if (step.history.consulting.some((call) => call.id === id)) return;
   const model = request?.info.advisor?.model ?? currentAdvisor(step.context) ?? "unknown";
-  step.set({ consulting: [...consulting, { id, model, since: now }] });
+  step.record({ type: "consultStarted", id, model });
   step.emit({ type: "consultStarted", id, model });
 }
 
 /** `blocks` are those that lead up to the advice. They are saved at once, since it was paid for. */
 export function finishConsult(step: Step, id: string, advice: Advice, blocks?: Block[]): void {
-  // A call that was pending in a stored history has not been reported yet.
+  // A call that was pending in imported messages has not been reported yet.
   startConsult(step, id);
-  const { consulting, now } = step.context;
-  const { model, since } = consulting.find((call) => call.id === id) as Context["consulting"][number];
-  const consult = { id, model, durationMs: now - since, ...advice };
-  step.set({ consulting: consulting.filter((call) => call.id !== id) });
+  const { model, since } = step.history.consulting.find(
+    (call) => call.id === id,
+  ) as History["consulting"][number];
+  const consult = { id, model, durationMs: step.context.now - since, ...advice };
+  if (!advice.errorCode) step.count({ consultRetries: 0 });
   step.record({ type: "consult", consult, ...(blocks?.length && { blocks }) });
   step.emit({ type: "consultFinished", consult });
   if (blocks?.length) step.flush();
@@ -30,7 +32,7 @@ export function finishConsult(step: Step, id: string, advice: Advice, blocks?: B
 
 /** Ends every consult whose call is not pending in the view. */
 export function abandonConsults(step: Step, errorCode: "unanswered" | "interrupted"): void {
-  for (const { id } of step.context.consulting) {
+  for (const { id } of step.history.consulting) {
     if (!step.facts.pending.some((call) => call.id === id)) finishConsult(step, id, failedAdvice(errorCode));
   }
 }

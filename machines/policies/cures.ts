@@ -2,15 +2,18 @@
  * Cures for refused requests. A cure counts only if it changes something, and each change can be made
  * just once, so curing always comes to an end.
  */
+import type { EditReason } from "../../src/history/entries.ts";
 import { lastOf } from "../../src/history/log.ts";
 import { messagesOf } from "../../src/history/view.ts";
 import {
+  type Block,
   blocksOf,
   isAdvisorBlock,
   isBlankText,
   isServerCall,
   isServerResult,
   isThinking,
+  isToolCall,
   pairId,
 } from "../../src/protocol/blocks.ts";
 import type { Complaint, Failure } from "../../src/protocol/failures.ts";
@@ -54,6 +57,19 @@ const CURES: Partial<Record<Complaint, Cure>> = {
       (block) => (isServerCall(block) || isServerResult(block)) && named.has(pairId(block)),
     );
   },
+  // Some gateways give every response's call the same id.
+  duplicate_id(step) {
+    const seen = new Map<string, number>();
+    const stamp = step.history.edits;
+    replaceBlocks(step, "duplicate_id", (block) => {
+      const id = pairId(block) as string;
+      if (isToolCall(block)) seen.set(id, (seen.get(id) ?? -1) + 1);
+      const repeats = seen.get(id);
+      return repeats
+        ? { ...block, [isToolCall(block) ? "id" : "tool_use_id"]: `${id}_${stamp}_${repeats}` }
+        : block;
+    });
+  },
   tool_missing(step) {
     hidePendingCalls(step);
   },
@@ -67,12 +83,7 @@ const CURES: Partial<Record<Complaint, Cure>> = {
     askToContinue(step);
   },
   surrogate(step) {
-    const edits = messagesOf(step.history.view).flatMap((row, message) =>
-      blocksOf(row).flatMap((found, block) =>
-        measure(found).wellFormed ? [] : { message, block, replacement: copyJson(found) },
-      ),
-    );
-    step.edit("ill_formed_text", edits);
+    replaceBlocks(step, "ill_formed_text", (block) => (measure(block).wellFormed ? block : copyJson(block)));
   },
   cache_refused(step, _, { params }) {
     if (params.cache_control) step.learn("refuses_automatic_cache");
@@ -91,6 +102,16 @@ const CURES: Partial<Record<Complaint, Cure>> = {
     step.set({ trial: { quirk, cause, history: null, events: [] } });
   },
 };
+
+function replaceBlocks(step: Step, reason: EditReason, replace: (block: Block) => Block): void {
+  const edits = messagesOf(step.history.view).flatMap((row, message) =>
+    blocksOf(row).flatMap((found, block) => {
+      const replacement = replace(found);
+      return replacement === found ? [] : { message, block, replacement };
+    }),
+  );
+  step.edit(reason, edits);
+}
 
 function tryCure(step: Step): boolean {
   const { failure, request } = step.context as Context & { failure: Failure; request: PlannedRequest };

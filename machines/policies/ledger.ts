@@ -1,25 +1,13 @@
-/** Books every response, whole or not. What the API did not report is estimated, and errs on the high side. */
+/** Books every response, whole or not, and holds the total against the budget. */
+
 import type { RequestInfo } from "../../src/history/entries.ts";
-import { messagesOf } from "../../src/history/view.ts";
-import { isAdvice, isServerResult } from "../../src/protocol/blocks.ts";
 import type { Failure } from "../../src/protocol/failures.ts";
-import type { Folded, Received } from "../../src/protocol/fold.ts";
-import { measure } from "../../src/protocol/json.ts";
-import {
-  type Counts,
-  chargesOf,
-  contextTokensOf,
-  iterationsOf,
-  type ReportedUsage,
-} from "../../src/protocol/pricing.ts";
-import type { Charge } from "../../src/protocol/usage.ts";
+import type { Folded } from "../../src/protocol/fold.ts";
+import { contextTokensOf, findPrice, type Prices, tokenCost } from "../../src/protocol/pricing.ts";
+import type { Usage } from "../../src/protocol/usage.ts";
 import type { Context } from "../context.ts";
 import type { Step } from "../step.ts";
-import { isCacheWarm } from "./caching.ts";
-
-const CHARACTERS_PER_TOKEN = 3;
-/** What the API adds to a prompt for tool use and for the advisor's definition. */
-const TOOL_PROMPT_TOKENS = 1500;
+import { chargesFor } from "./estimates.ts";
 
 export interface Booking {
   folded: Folded | null;
@@ -39,7 +27,7 @@ export function book(
   const { request, history } = step.context;
   const info = (request?.info ?? history.inFlight?.request) as RequestInfo;
   const message = folded?.message ?? null;
-  const charges = reached ? chargesFor(step.context, info, message, unanswered) : [];
+  const charges = reached ? chargesFor(step.context, info, folded, unanswered) : [];
   step.record({
     type: "response",
     role: info.role,
@@ -55,86 +43,14 @@ export function book(
     step.emit({ type: "usage", charges, turn: step.history.turn.usage, total: step.history.usage });
 }
 
-export function isBudgetSpent({ settings: { budgetUsd }, history: { usage } }: Context): boolean {
-  return budgetUsd !== null && (usage.costUsd === null || usage.costUsd >= budgetUsd);
+export function isBudgetSpent({ settings: { budgetUsd, prices }, history: { usage } }: Context): boolean {
+  return budgetUsd !== null && (usage.costUsd ?? costAtLaterPrices(usage, prices)) >= budgetUsd;
 }
 
-function chargesFor(
-  context: Context,
-  info: RequestInfo,
-  message: Received | null,
-  unanswered: number,
-): Charge[] {
-  const price = (usage: ReportedUsage): Charge[] =>
-    chargesOf(usage, info.model, context.settings.prices, info.role);
-  const content = message?.content ?? [];
-  const isReported = Boolean(message?.stop_reason) && message?.usage?.output_tokens !== undefined;
-  const usage: ReportedUsage =
-    message?.usage?.output_tokens === undefined ? guessPrompt(context, info) : message.usage;
-  const known = iterationsOf(usage);
-  const missingAdvice =
-    content.filter(isAdvice).length +
-    unanswered -
-    known.filter(({ type }) => type === "advisor_message").length;
-  if (isReported && missingAdvice <= 0) return price(usage);
-
-  const written = tokensIn(content);
-  const prompt = contextTokensOf(usage) + written;
-  const guesses: Counts[] = [];
-  for (let call = 0; call < missingAdvice && info.advisor; call++) {
-    const input = context.settings.advisor?.caching ? "cache_creation_input_tokens" : "input_tokens";
-    guesses.push({
-      type: "advisor_message",
-      model: info.advisor.model,
-      [input]: prompt,
-      output_tokens: info.advisor.maxTokens,
-    });
-  }
-  if (!isReported) {
-    guesses.push({ output_tokens: info.role === "advisor" ? context.settings.advisor?.maxTokens : written });
-    // The executor reads its prompt again after each server result.
-    const isCached = usage.cache_read_input_tokens || usage.cache_creation_input_tokens;
-    for (const result of content.filter(isServerResult)) {
-      const added = tokensIn(result) + (info.advisor?.maxTokens ?? 0);
-      guesses.push(
-        isCached
-          ? { cache_read_input_tokens: prompt, cache_creation_input_tokens: added }
-          : { input_tokens: prompt + added },
-      );
-    }
-  }
-  const searches = isReported ? 0 : content.filter(({ type }) => type === "web_search_tool_result").length;
-  const server_tool_use = { web_search_requests: searches, web_fetch_requests: 0 };
-  const guessed = guesses.length > 0 ? price({ ...usage, server_tool_use, iterations: guesses }) : [];
-  return [
-    ...price(usage).map((charge) => (isReported ? charge : estimated(charge))),
-    ...guessed.map(estimated),
-  ];
-}
-
-function estimated(charge: Charge): Charge {
-  return { ...charge, estimated: true };
-}
-
-function tokensIn(value: unknown): number {
-  return Math.ceil(measure(value).size / CHARACTERS_PER_TOKEN);
-}
-
-/** For a request of which not even the first usage arrived. */
-function guessPrompt(context: Context, { role }: RequestInfo): ReportedUsage {
-  const { history, settings } = context;
-  const { speed, inference_geo } = settings.params;
-  const old = history.usage.contextTokens;
-  const added =
-    old > 0
-      ? tokensIn(messagesOf(history.view, history.accepted))
-      : TOOL_PROMPT_TOKENS + tokensIn([settings.system, settings.tools, messagesOf(history.view)]);
-  if (role === "advisor") return { input_tokens: old + added, inference_geo };
-  const read = isCacheWarm(context) ? old : 0;
-  return {
-    cache_read_input_tokens: read,
-    cache_creation_input_tokens: old + added - read,
-    speed,
-    inference_geo,
-  };
+/** For a ledger with charges that had no price in their day. One that still has none leaves no budget. */
+function costAtLaterPrices({ byModel }: Usage, prices: Prices): number {
+  return Object.entries(byModel).reduce((sum, [model, spend]) => {
+    const price = findPrice(model, prices);
+    return sum + (spend.costUsd ?? (price ? tokenCost(spend, Infinity, price) : Infinity));
+  }, 0);
 }

@@ -9,7 +9,7 @@ import { CONTEXT_ADVICE } from "./retries.ts";
 import { isContinuation } from "./threads.ts";
 import { failTurn } from "./turns.ts";
 
-/** New input is oversized if it makes up this much of the messages. Below it, the conversation is simply full. */
+/** New input is oversized if it makes up this much of the prompt. Below it, the conversation is simply full. */
 const OVERSIZED_SHARE = 0.25;
 
 interface Suspect {
@@ -20,6 +20,9 @@ interface Suspect {
 }
 
 export function rejectInput(step: Step, failure: Failure): void {
+  const { system, tools, addsMessages } = step.settings;
+  // A host would send the same input again, so it must hear of the refusal.
+  if (!addsMessages) return;
   const messages = messagesOf(step.history.view);
   const { accepted, turn } = step.history;
   const suspects = messages.slice(accepted).flatMap((row, place) =>
@@ -40,7 +43,8 @@ export function rejectInput(step: Step, failure: Failure): void {
   }
 
   const isFull =
-    failure.complaint === "too_large" && sum(suspects) < measure(messages).size * OVERSIZED_SHARE;
+    failure.complaint === "too_large" &&
+    sum(suspects) < measure([system, tools, messages]).size * OVERSIZED_SHARE;
   let blamed: Suspect[] = [];
   if (isFull)
     blamed = suspects.filter(({ message, block }) => message === turn.start && block.type !== "tool_result");
@@ -66,8 +70,8 @@ export function rejectInput(step: Step, failure: Failure): void {
     );
     if (block.content !== replacement.content)
       step.edit("rejected_input", [{ message, block: index, replacement }]);
-  } else if (message === turn.start) {
-    step.hide("rejected_input", (_, position) => position >= message, message);
+  } else if (message >= turn.start) {
+    step.hide("rejected_input", (_, position) => position >= Math.max(turn.start, accepted), accepted);
     const advice = isFull ? CONTEXT_ADVICE : "The message was left out of the conversation; send another.";
     failTurn(
       step,
@@ -78,7 +82,7 @@ export function rejectInput(step: Step, failure: Failure): void {
       },
       true,
     );
-  } else if (message < turn.start) {
+  } else {
     step.hide("rejected_input", (_, position) => position === message, message);
   }
 }

@@ -20,7 +20,7 @@ import { Step } from "../step.ts";
 import { isClientSide, isMidCall, maxUses } from "./advisor-choice.ts";
 import { advisorTool, prefixOf, systemPrompt } from "./advisor-offer.ts";
 import { automaticTtl, trimBreakpoints } from "./caching.ts";
-import { hidePendingCalls } from "./consults.ts";
+import { hidePendingCalls, startConsult } from "./consults.ts";
 import { addGuidance, forcesConsult } from "./guidance.ts";
 import { withMessages } from "./threads.ts";
 
@@ -69,6 +69,7 @@ function plan(step: Step): PlannedRequest {
     }),
   };
   const request = withMessages(step.context, { info, params: paramsOf(step, tool) });
+  for (const { id, isAdvisor } of step.facts.pending) if (isAdvisor) startConsult(step, id);
   step.record({ type: "request", ...info });
   return request;
 }
@@ -78,14 +79,13 @@ function hideWhatHasNoTool(step: Step): void {
   const { setup, quirks } = step.history;
   const { pending, hasAdvisorBlocks } = step.facts;
   if (pending.length === 0 && !hasAdvisorBlocks) return;
-  const isClient = isClientSide(step.context);
-  const isOffered = !isClient && maxUses(step.context) > 0;
+  const isOffered = !isClientSide(step.context) && maxUses(step.context) > 0;
   const toolsChanged = setup !== null && setup.tools !== step.settings.digests.tools;
   hidePendingCalls(step, ({ isAdvisor }) => (isAdvisor ? !isOffered : toolsChanged));
   if (
     step.facts.hasAdvisorBlocks &&
     !isOffered &&
-    (isClient || quirks.includes("refuses_blocks_without_tool"))
+    quirks.some((quirk) => quirk === "refuses_blocks_without_tool" || quirk === "refuses_server_advisor")
   ) {
     step.hide("advisor_removed", isAdvisorBlock);
   }
@@ -177,13 +177,12 @@ export function orderOf(context: Context): RequestOrder {
   return { type: "send", request, idleTimeoutMs: context.settings.idleTimeoutMs, reportsStart };
 }
 
-/** The API has taken the request: a guess was right, and calls that were pending are running. */
+/** The API has taken the request: if it tried a guess, the guess was right. */
 export function acceptRequest(step: Step): void {
-  const { trial, consulting, now } = step.context;
+  const { trial } = step.context;
   if (trial?.history) {
     step.set({ history: trial.history, trial: null });
     for (const event of trial.events) step.emit(event);
     step.flush();
   }
-  if (consulting.length > 0) step.set({ consulting: consulting.map((call) => ({ ...call, since: now })) });
 }

@@ -48,7 +48,7 @@ function verdictOn({ stop_reason: reason, content }: Received): Verdict {
 /** Whether the turn would complete without advice that `onError` insists on. */
 export function lacksAdvice(context: Context, { message }: Folded): boolean {
   return (
-    context.consulting.length > 0 &&
+    context.history.consulting.length > 0 &&
     verdictOn(message).status === "completed" &&
     insistsOnAdvice(context, "unanswered")
   );
@@ -61,7 +61,8 @@ export function recordResponse(step: Step, folded: Folded): void {
   const kept = keptBlocks(folded, keep, step.history);
   // Only a pause that goes back unchanged is sure to be told from a prefill.
   const isResumable = paused && kept === undefined;
-  book(step, { folded, kept, paused: isResumable, unanswered: status ? step.context.consulting.length : 0 });
+  book(step, { folded, kept, paused: isResumable, unanswered: status ? step.history.consulting.length : 0 });
+  if (kept && (keep === "advice" || keep === "nothing")) discardRest(step, message.content, kept);
   followThread(step, message, kept === undefined && status !== "truncated");
   step.set({ failure: null });
   step.count({ attempts: 0, pauses: paused ? step.context.counts.pauses + 1 : 0 });
@@ -105,9 +106,9 @@ export function recordBrokenResponse(
 ): void {
   const content = folded?.message.content ?? [];
   const kept = folded ? (keptBlocks(folded, "advice", step.history) ?? [...content.keys()]) : [];
-  book(step, { folded, kept, failure: cause, reached, unanswered: step.context.consulting.length });
+  book(step, { folded, kept, failure: cause, reached, unanswered: step.history.consulting.length });
   abandonConsults(step, errorCode);
-  step.set({ failure: cause, discard: folded && discardOf(content.slice((kept.at(-1) ?? -1) + 1)) });
+  step.set({ failure: cause, discard: folded && discardRest(step, content, kept) });
   // With advice kept, the next request is a new one.
   if (kept.length > 0) step.count({ attempts: 0, steps: step.context.counts.steps + 1 });
 }
@@ -123,9 +124,11 @@ export function recoverLostResponse(step: Step): void {
   recordBrokenResponse(step, failure("connection", "The process ended during the request."), folded, true);
 }
 
-function discardOf(blocks: readonly Block[]): Discard {
-  return {
-    text: textOf(blocks),
-    thinking: blocks.map((block) => (block.type === "thinking" ? block.thinking : "")).join(""),
-  };
+/** Takes back the text and thinking behind the last block that was kept. */
+function discardRest(step: Step, content: readonly Block[], kept: readonly number[]): Discard {
+  const blocks = content.slice((kept.at(-1) ?? -1) + 1);
+  const text = textOf(blocks);
+  const thinking = blocks.map((block) => (block.type === "thinking" ? block.thinking : "")).join("");
+  if (text || thinking) step.emit({ type: "discard", text, thinking });
+  return { text, thinking };
 }

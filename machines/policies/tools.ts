@@ -13,8 +13,9 @@ function modeOf({ settings: { toolModes, addsMessages } }: Context, call: ToolCa
   return Object.hasOwn(toolModes, key) ? toolModes[key] : undefined;
 }
 
-export function unansweredCalls({ history }: Context): OpenCall[] {
-  return history.openCalls.filter(({ result }) => !result);
+export function unansweredCalls({ history, unrun }: Context): OpenCall[] {
+  const open = history.openCalls.filter(({ result }) => !result);
+  return open.map((each) => (unrun.includes(each.call.id) ? { ...each, started: false } : each));
 }
 
 /** The calls that are ours to answer, not the caller's. */
@@ -39,7 +40,7 @@ export function refuseCalls(step: Step): void {
 
 export function startTools(step: Step): void {
   const running = ownCalls(step.context).map(({ call }) => call.id);
-  step.set({ running });
+  step.set({ running, unrun: [] });
   step.record({ type: "toolsStarted", ids: running });
   step.flush();
 }

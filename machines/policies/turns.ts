@@ -61,7 +61,7 @@ export function failTurn(step: Step, error: TurnError, final?: true): void {
 
 export function halt(step: Step, { error }: EventOf<"abort">): void {
   if (error) failTurn(step, error);
-  else step.set({ outcome: step.context.outcome ?? { status: "aborted" } });
+  else step.set({ isAborted: true, outcome: step.context.outcome ?? { status: "aborted" } });
 }
 
 export function reachLimit(step: Step, limit: Limit): void {
@@ -76,6 +76,12 @@ export function endTurn(step: Step): void {
   if (!isTurnOver(step.context)) step.record({ type: "end", outcome: step.context.outcome as Outcome });
   step.set({ request: null, trial: null, running: [] });
   step.flush();
+}
+
+export function abandonSave(step: Step): void {
+  const message =
+    "The store did not confirm the last write in time for the abort. Call resume() once it answers.";
+  step.set({ error: { code: "store_failed", message } });
 }
 
 export function turnReport(context: Context): Emitted {

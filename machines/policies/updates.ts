@@ -26,7 +26,10 @@ export function stageUpdate(step: Step, { settings, resetsAdvisor }: EventOf<"up
 }
 
 export function canAdoptUpdate(context: Context): boolean {
-  return context.staged !== null && !isMidCall(context) && context.history.openCalls.length === 0;
+  const { staged, history } = context;
+  if (!staged || history.openCalls.length > 0) return false;
+  // After a failure, the update may be the only way for a pending call to go on.
+  return !isMidCall(context) || history.turn.end?.status === "failed";
 }
 
 export function adoptUpdate(step: Step): void {

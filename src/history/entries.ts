@@ -47,6 +47,7 @@ export type EditReason =
   | "refused_input"
   | "rejected_input"
   | "blank_text"
+  | "duplicate_id"
   | "ill_formed_text"
   | "invalid_thinking"
   | "invalid_advice"
@@ -89,6 +90,8 @@ export type Fact =
   /** Fingerprints of the caller's tools, and of all that precedes the messages, when they change. */
   | { type: "setup"; tools: string; prefix: string }
   | ({ type: "request" } & RequestInfo)
+  /** The executor called the advisor. From here on the consult may cost money. */
+  | { type: "consultStarted"; id: string; model: string }
   /** `blocks` is the response in flight, from the previous advice up to this one. */
   | { type: "consult"; consult: Consult; blocks?: Block[] }
   | ResponseFact

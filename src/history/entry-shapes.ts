@@ -77,6 +77,7 @@ const FIELDS: Record<Entry["type"], Record<string, Shape>> = {
   note: { reason: text, message: messageProblem },
   setup: { tools: text, prefix: text },
   request: { role, model: text, advisor: optional(fields({ model: text, maxTokens: count })) },
+  consultStarted: { id: text, model: text },
   consult: {
     consult: fields({ id: text, model: text, errorCode: optional(text) }),
     blocks: optional(blocks),

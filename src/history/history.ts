@@ -55,6 +55,8 @@ export interface History {
   openCalls: OpenCall[];
   /** The request that has no response yet, and its blocks up to the last advice. */
   inFlight: { request: RequestInfo; blocks: Block[] } | null;
+  /** Consults that have started and not ended. One that waited for a later request is timed from that. */
+  consulting: { id: string; model: string; since: number }[];
   turn: Turn;
   /** Successful consults, hidden ones included. */
   calls: number;
@@ -98,6 +100,7 @@ export function replay(entries: Iterable<Entry>, check?: (before: History, entry
     edits: 0,
     openCalls: [],
     inFlight: null,
+    consulting: [],
     turn: { ...newTurn(0), end: { status: "failed", final: true } },
     calls: 0,
     cappedAt: null,
@@ -152,7 +155,11 @@ function applyEntry(history: History, entry: Entry): void {
       break;
     case "request":
       history.inFlight = { request: entry, blocks: [] };
+      if (plain(history).consulting.length > 0) for (const call of history.consulting) call.since = entry.at;
       if (plain(history).turn.end) history.turn.end = null;
+      break;
+    case "consultStarted":
+      history.consulting.push({ id: entry.id, model: entry.model, since: entry.at });
       break;
     case "consult":
       applyConsult(history, entry);
@@ -205,15 +212,19 @@ function openCallsOf(blocks: readonly Block[], started: boolean): OpenCall[] {
 function applyImport(history: History, { messages, calls, turnCalls }: EntryOf<"import">): void {
   history.view = messages.reduce(withMessage, plain(history).view);
   const reply = messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1);
-  history.accepted = messages.length;
+  history.accepted = messages.findLastIndex(({ role }) => role === "assistant") + 1;
   history.paused = reply.length > 0;
   // Nobody knows whether these calls ran, so they count as started.
   history.openCalls = openCallsOf(reply.flatMap(blocksOf), true);
   history.calls = calls;
-  history.turn = { ...newTurn(messages.length), calls: turnCalls };
+  // A user message at the end is the input of the turn that `resume` would run.
+  const last = messages.at(-1);
+  const isInput = last?.role === "user" && blocksOf(last).every(({ type }) => type !== "tool_result");
+  history.turn = { ...newTurn(messages.length - Number(isInput)), calls: turnCalls };
 }
 
 function applyConsult(history: History, { consult, blocks }: EntryOf<"consult">): void {
+  history.consulting = plain(history).consulting.filter(({ id }) => id !== consult.id);
   history.turn.consults.push(consult);
   if (blocks) history.inFlight?.blocks.push(...blocks);
   if (consult.errorCode === undefined) {

@@ -23,6 +23,7 @@ export type ErrorCode =
   | "conflict"
   | "journal_damaged"
   | "journal_too_new"
+  | "internal"
   | "missing_peer";
 
 export class ConversationError extends Error {

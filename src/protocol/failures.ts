@@ -31,13 +31,17 @@ const COMPLAINTS = [
   ], // R34, R23
   ["advice_invalid", /Advisor tool result content could not be processed/], // R34
   ["unpaired", /must have a corresponding `\w+_tool_use`|without a corresponding `\w+_tool_result`/], // R9, R8
+  ["duplicate_id", /ids must be unique/], // R14
   ["tool_missing", /but no `\w+` tool was provided/], // R7
   ["blank_text", /text content blocks must contain non-whitespace text/], // R13
   ["prefill", /assistant message prefill|cannot end with trailing whitespace/], // R19, R21
   ["surrogate", /surrogate in string/], // R17
   ["cache_refused", /(^|\s)cache_control: Extra inputs/],
   ["container_gone", /container.*(expired|not found)/i],
-  ["media", /^(image_dimensions|media|document_text)_\w+ |could not process (image|pdf)/i],
+  [
+    "media",
+    /^(image_dimensions|media|document_text)_\w+ |could not process (image|pdf)|unable to download|\bfile\b.*not found/i,
+  ],
   ["advisor", /advisor/i],
 ] as const;
 

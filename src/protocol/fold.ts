@@ -11,7 +11,7 @@ import type {
   BetaRawMessageDeltaEvent,
   BetaRawMessageStreamEvent,
 } from "@anthropic-ai/sdk/resources/beta/messages/messages";
-import { type Block, isServerResult, isThinking, pairId } from "./blocks.ts";
+import { type Block, isServerResult, isThinking, isToolCall, pairId } from "./blocks.ts";
 import { isRecord, measure } from "./json.ts";
 
 export type StreamEvent = BetaRawMessageStreamEvent;
@@ -23,7 +23,7 @@ export interface Folded {
   message: Received;
   /** Indices of blocks that never closed. */
   incomplete?: number[];
-  /** Tool input that is not a JSON object, raw, by block index. The block's own `input` is empty. */
+  /** Tool input that was cut off or is not a JSON object, raw, by block index. The block's own `input` is empty. */
   unparsed?: Record<number, string>;
   /** Deltas of kinds that this library does not know, as they came. */
   unknownDeltas?: { index: number; delta: unknown }[];
@@ -75,7 +75,11 @@ export class StreamFolder {
 
   /** What has arrived, for a stream that is over. */
   result(): Folded | null {
-    if (this.folded && this.#open.size > 0) this.folded.incomplete = [...this.#open.keys()];
+    if (!this.folded || this.#open.size === 0) return this.folded;
+    this.folded.incomplete = [...this.#open.keys()];
+    for (const [index, json] of this.#open) {
+      if (json) this.folded.unparsed = { ...this.folded.unparsed, [index]: json };
+    }
     return this.folded;
   }
 
@@ -101,6 +105,9 @@ export class StreamFolder {
     const { content } = this.#state.message;
     if (index !== content.length) throw new Error(`block ${index} opened out of order`);
     if (!isWellShaped(block)) throw new Error(`block ${index} is malformed`);
+    if (isToolCall(block) && content.some((other) => pairId(other) === block.id)) {
+      throw new Error(`block ${index} repeats the id of a call`);
+    }
     content.push(block);
     // A server result comes whole, so one that was paid for is safe even if its stop never arrives.
     if (isServerResult(block)) {

@@ -148,7 +148,11 @@ export function findModel(id: string): ModelInfo | undefined {
   // us.anthropic.claude-haiku-4-5-20251001-v1:0, claude-haiku-4-5@20251001
   return (
     byId.get(id) ??
-    byId.get(id.replace(/^.*(?:anthropic\.|\/)/, "").replace(/(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/, ""))
+    byId.get(
+      String(id)
+        .replace(/^.*(?:anthropic\.|\/)/, "")
+        .replace(/(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/, ""),
+    )
   );
 }
 

@@ -1,9 +1,8 @@
 /** From the usage that a response reports to charges in dollars. */
-import type { BetaMessage, BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
-import { ConversationError } from "./errors.ts";
+import type { BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { isRecord } from "./json.ts";
 import { findModel, type Price } from "./models.ts";
-import { addCharges, type Charge, NO_USAGE, type Role, type Usage } from "./usage.ts";
+import type { Charge, Role, Spend } from "./usage.ts";
 
 /** Prices by model id, which replace the table's or add to it. */
 export type Prices = Readonly<Record<string, Price>>;
@@ -56,7 +55,7 @@ export function chargesOf(
     const written = count(counts.cache_creation_input_tokens);
     const cacheWrite1hTokens = count(counts.cache_creation?.ephemeral_1h_input_tokens);
     const charge: Charge = {
-      model: counts.model ?? model,
+      model: typeof counts.model === "string" ? counts.model : model,
       role: advises ? "advisor" : role,
       inputTokens: count(counts.input_tokens),
       outputTokens: count(counts.output_tokens),
@@ -77,7 +76,8 @@ export function chargesOf(
   });
 }
 
-function tokenCost(charge: Charge, prompt: number, price: Price): number {
+/** `prompt` is the size of the prompt, which decides the tier. */
+export function tokenCost(charge: Spend, prompt: number, price: Price): number {
   const rates = price.longContext && prompt > price.longContext.aboveTokens ? price.longContext : price;
   const perMillion =
     charge.inputTokens * rates.input +
@@ -106,16 +106,4 @@ export function contextTokensOf(usage: ReportedUsage): number {
     ({ type }) => type !== "advisor_message" && type !== "compaction",
   );
   return promptTokens(last ?? usage);
-}
-
-/** Prices one raw response, the advisor's iterations included. */
-export function priceUsage(
-  message: { model: BetaMessage["model"]; usage: ReportedUsage },
-  options: { prices?: Prices } = {},
-): Usage {
-  if (typeof message?.model !== "string" || !isRecord(message.usage)) {
-    throw new ConversationError("invalid_input", "priceUsage needs a response with its `model` and `usage`.");
-  }
-  const charges = chargesOf(message.usage, message.model, options.prices ?? {});
-  return addCharges(NO_USAGE, charges, contextTokensOf(message.usage));
 }

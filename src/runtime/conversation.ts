@@ -1,6 +1,8 @@
 import { type ConversationState, stateOf } from "../../machines/conversation.ts";
 import type { Command, TurnResult } from "../../machines/events.ts";
 import { unansweredCalls } from "../../machines/policies/tools.ts";
+import { isTurnOver } from "../../machines/policies/turns.ts";
+import type { Settings } from "../../machines/settings.ts";
 import type { Entry } from "../history/entries.ts";
 import type { History } from "../history/history.ts";
 import type { Input } from "../history/input.ts";
@@ -39,8 +41,8 @@ export class Conversation {
   /** Use `createConversation` or `openConversation`. */
   constructor(options: ConversationOptions, history: History, journal?: { save: Save; saved: number }) {
     const input = { settings: resolveSettings(options), history, saved: journal?.saved };
-    this.#options = { ...options, messages: undefined };
-    this.#advisor = { ...options.advisor };
+    this.#options = detach(options, input.settings);
+    this.#advisor = { ...this.#options.advisor };
     this.#toolbox = stockToolbox(new Map(), options.tools);
     this.#driver = new Driver(
       { transport: clientTransport(options.client), toolbox: this.#toolbox, save: journal?.save },
@@ -72,6 +74,11 @@ export class Conversation {
     return unansweredCalls(this.#driver.context).map(({ call }) => call);
   }
 
+  /** Whether the last turn stopped short, or is still running, so that `resume` has work to do. */
+  get isUnfinished(): boolean {
+    return !isTurnOver(this.#driver.context);
+  }
+
   get #history(): History {
     return this.#driver.context.history;
   }
@@ -81,14 +88,18 @@ export class Conversation {
    * with a `ConversationError` only if the turn failed; the conversation stays usable either way.
    */
   async send(input: Input, options: SendOptions = {}): Promise<TurnResult> {
-    return this.#driver.run({ command: this.#sending(input, options), signals: [options.signal] });
+    return this.#driver.run({
+      kind: "send",
+      command: this.#sending(input, options),
+      signals: [options.signal],
+    });
   }
 
   /** The same turn as `send`, as its events, of which `turnEnded` is the last. Leaving the loop aborts it. */
   stream(input: Input, options: SendOptions = {}): AsyncIterableIterator<ConversationEvent> {
     const command = this.#sending(input, options);
     return new EventStream((onEvent, signal) =>
-      this.#driver.run({ command, onEvent, signals: [options.signal, signal] }),
+      this.#driver.run({ kind: "send", command, onEvent, signals: [options.signal, signal] }),
     );
   }
 
@@ -104,8 +115,12 @@ export class Conversation {
     options: { signal?: AbortSignal } = {},
   ): Promise<TurnResult> {
     checkRunOptions(options, ["signal"]);
-    const command = (): Command => ({ type: "submit", results: toResults(results, this.toolCalls) });
-    return this.#driver.run({ command, signals: [options.signal] });
+    const command = (): Command => ({
+      type: "submit",
+      results: toResults(results, this.toolCalls),
+      isAborted: options.signal?.aborted,
+    });
+    return this.#driver.run({ kind: "submit", command, signals: [options.signal] });
   }
 
   /** Listens to one type of event, or to all with `"*"`. Returns the function that stops it. */
@@ -126,8 +141,8 @@ export class Conversation {
     }
     if (isRecord(changes.params)) options.params = { ...this.#options.params, ...changes.params };
     const settings = resolveSettings(options);
-    this.#options = options;
-    this.#advisor = advisor;
+    this.#options = detach(options, settings);
+    this.#advisor = this.#options.advisor || this.#advisor;
     stockToolbox(this.#toolbox, changes.tools);
     this.#driver.tell({ type: "update", settings, resetsAdvisor: "advisor" in changes });
   }
@@ -151,6 +166,13 @@ export class Conversation {
     const event = sendEvent(input, options);
     return () => event;
   }
+}
+
+/** The options as they are now, whatever the caller does to its own objects later. */
+function detach(options: ConversationOptions, { system, params, prices }: Settings): ConversationOptions {
+  const { advisor, retry, repeatableTools, tools } = options;
+  const copies = structuredClone({ advisor, retry, repeatableTools });
+  return { ...options, ...copies, messages: undefined, system, params, prices, tools: tools && [...tools] };
 }
 
 export function checkRunOptions(options: SendOptions, keys: string[]): void {

@@ -3,13 +3,17 @@ import { type Actor, type ActorOptions, createActor } from "xstate";
 import type { Context, MachineInput } from "../../machines/context.ts";
 import type { ConversationMachine, ConversationSnapshot } from "../../machines/conversation.ts";
 import type { Command, Emitted, TurnError, TurnResult } from "../../machines/events.ts";
-import { ConversationError } from "../protocol/errors.ts";
+import { ConversationError, messageOf } from "../protocol/errors.ts";
 import { NO_USAGE } from "../protocol/usage.ts";
 import type { ConversationEvent } from "./listeners.ts";
 import { provideEffects, type Wiring } from "./logic.ts";
 import { causes } from "./transport.ts";
 
+type Options = Pick<ActorOptions<ConversationMachine>, "inspect"> & { input: MachineInput };
+
 export interface Run {
+  /** A `submit` is delivered even if it is aborted first, since its results are work that was done. */
+  kind?: "send" | "submit";
   /** Called when the run's time has come. It may throw. */
   command(): Command;
   signals: readonly (AbortSignal | undefined)[];
@@ -36,28 +40,23 @@ const wirings = new WeakMap<object, Wiring>();
 const machine = provideEffects((system) => wirings.get(system) as Wiring);
 
 export class Driver {
-  readonly #actor: Actor<ConversationMachine>;
+  readonly #wiring: Wiring;
+  readonly #inspect: Options["inspect"];
   readonly #onEvent: (event: ConversationEvent) => void;
   /** The first is the one under way. */
   readonly #queue: Queued[] = [];
-  #defect: unknown;
+  #actor: Actor<ConversationMachine>;
+  #defect: string | undefined;
 
   constructor(
     wiring: Omit<Wiring, "onDelta">,
-    options: Pick<ActorOptions<ConversationMachine>, "inspect"> & { input: MachineInput },
+    { input, inspect }: Options,
     onEvent: (event: ConversationEvent) => void,
   ) {
+    this.#wiring = { ...wiring, onDelta: (delta) => this.#publish(delta) };
+    this.#inspect = inspect;
     this.#onEvent = onEvent;
-    this.#actor = createActor(machine, options);
-    wirings.set(this.#actor.system, { ...wiring, onDelta: (delta) => this.#publish(delta) });
-    this.#actor.on("*", (event) => this.#hear(event));
-    this.#actor.subscribe({
-      error: (defect) => {
-        this.#defect = defect;
-        for (const run of this.#queue.toReversed()) this.#remove(run).reject(defect);
-      },
-    });
-    this.#actor.start();
+    this.#actor = this.#start(input);
   }
 
   get snapshot(): ConversationSnapshot {
@@ -73,22 +72,44 @@ export class Driver {
   }
 
   run(run: Run): Promise<TurnResult> {
-    if (this.#defect) return Promise.reject(this.#defect);
-    if (run.signals.some((signal) => signal?.aborted)) return Promise.resolve(NOT_STARTED);
     return new Promise((resolve, reject) => {
       const onAbort = (): void => {
         if (this.#queue[0] === queued) this.tell({ type: "abort" });
-        else this.#remove(queued).resolve(NOT_STARTED);
+        else if (run.kind !== "submit") this.#remove(queued).resolve(NOT_STARTED);
       };
       const queued: Queued = { ...run, resolve, reject, onAbort };
       for (const signal of run.signals) signal?.addEventListener("abort", onAbort);
       if (this.#queue.push(queued) === 1) this.#begin(queued);
+      else if (isAborted(run)) onAbort();
     });
+  }
+
+  #start(input: MachineInput): Actor<ConversationMachine> {
+    const actor = createActor(machine, { input, inspect: this.#inspect });
+    wirings.set(actor.system, this.#wiring);
+    actor.on("*", (event) => this.#hear(event));
+    actor.subscribe({ error: (defect) => this.#survive(defect) });
+    return actor.start();
+  }
+
+  /** A defect of ours has stopped the actor. A new one goes on from the last good history, as after a crash. */
+  #survive(defect: unknown): void {
+    const { settings, staged, history, journal } = this.context;
+    const message = `The turn was stopped by a defect in advisor-machine: ${messageOf(defect)}`;
+    // A save may still be under way, so only opening a stored conversation again is sure not to repeat it.
+    if (!journal) this.#actor = this.#start({ settings: staged?.settings ?? settings, history });
+    this.#defect = journal ? message : undefined;
+    for (const run of this.#queue.toReversed()) {
+      this.#remove(run).reject(new ConversationError("internal", message, { cause: defect }));
+    }
   }
 
   #begin(run: Queued): void {
     try {
-      this.tell(run.command());
+      if (this.#defect)
+        throw new ConversationError("internal", `${this.#defect}. Open the conversation again.`);
+      if (run.kind !== "submit" && isAborted(run)) this.#remove(run).resolve(NOT_STARTED);
+      else this.tell(run.command());
     } catch (error) {
       this.#remove(run).reject(error);
     }
@@ -111,9 +132,19 @@ export class Driver {
       this.#remove(run).reject(
         new ConversationError("invalid_input", `The conversation cannot take ${event.command} now.`),
       );
+    } else if (event.type === "turnEnded") {
+      // A send that is waiting will close the calls, so nobody must be asked to carry them out.
+      const isOvertaken =
+        event.result.status === "awaiting_tools" &&
+        this.#queue[1]?.kind === "send" &&
+        !isAborted(this.#queue[1]);
+      const result: TurnResult = isOvertaken
+        ? { ...event.result, status: "aborted", toolCalls: [] }
+        : event.result;
+      this.#publish({ ...event, result });
+      this.#remove(run).resolve(result);
     } else {
       this.#publish(event);
-      if (event.type === "turnEnded") this.#remove(run).resolve(event.result);
     }
   }
 
@@ -121,6 +152,10 @@ export class Driver {
     this.#queue[0]?.onEvent?.(event);
     this.#onEvent(event);
   }
+}
+
+function isAborted({ signals }: Run): boolean {
+  return signals.some((signal) => signal?.aborted);
 }
 
 function toError(error: TurnError): ConversationError {

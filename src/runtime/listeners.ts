@@ -23,6 +23,7 @@ const TYPES = [
   "toolStarted",
   "toolFinished",
   "resume",
+  "discard",
   "retry",
   "repair",
   "fallback",

@@ -36,6 +36,8 @@ export function provideEffects(wiringOf: (system: object) => Wiring): Conversati
 export function checkOptions(options: ConversationOptions, otherKeys: readonly string[]): void {
   checkKeys("", options, ["client", "messages", ...TURN_KEYS, ...otherKeys]);
   const isClient = typeof options.client?.beta?.messages?.create === "function";
+  const { inspect } = options;
+  demand(inspect === undefined || inspect instanceof Object, "inspect", "a function or an observer", inspect);
   demand(isClient, "client", "an SDK client, such as new Anthropic()", options.client);
 }
 
@@ -60,6 +62,6 @@ export function conversationLogic(options: Omit<ConversationOptions, "inspect"> 
 }
 
 /** The event that starts a turn. The input is checked and copied. */
-export function sendEvent(input: Input, { consult = false }: { consult?: boolean } = {}): EventOf<"send"> {
-  return { type: "send", message: toUserMessage(input), consult, at: Date.now() };
+export function sendEvent(input: Input, options?: { consult?: boolean }): EventOf<"send"> {
+  return { type: "send", message: toUserMessage(input), consult: options?.consult === true, at: Date.now() };
 }

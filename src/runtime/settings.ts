@@ -100,10 +100,20 @@ function resolveParams(params: Params = {}): Params {
     if (key in copy) throw invalidOption(`params.${key} cannot be set. ${advice}`);
   }
   list("params.betas", copy.betas);
+  const lists = { "context_management.edits": copy.context_management?.edits, fallbacks: copy.fallbacks };
+  for (const [name, value = []] of Object.entries(lists)) {
+    const isList = Array.isArray(value) && value.every(isRecord);
+    demand(
+      isList || value === null || (name === "fallbacks" && typeof value === "string"),
+      `params.${name}`,
+      "an array of objects",
+      value,
+    );
+  }
   return copy;
 }
 
-function resolvePrices(prices: Prices = {}): Prices {
+export function resolvePrices(prices: Prices = {}): Prices {
   demand(isRecord(prices), "prices", "an object of prices by model id", prices);
   for (const [model, price] of Object.entries(prices)) {
     const name = `prices[${JSON.stringify(model)}]`;

@@ -27,6 +27,8 @@ export function toResults(answers: readonly ToolAnswer[], open: readonly ToolCal
     );
     if (stray)
       throw refuse(`results[${index}].${stray} is not taken: give tool_use_id, content and is_error.`);
+    if (typeof (answer.is_error ?? false) !== "boolean")
+      throw refuse(`results[${index}].is_error must be true or false.`);
     left.delete(call.id);
     return toToolResult(call, answer.content, answer.is_error);
   });

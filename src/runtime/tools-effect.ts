@@ -61,7 +61,8 @@ async function runSequence(
       ? toToolResult(call, `The call was not run: ${skipped}.`, true)
       : await runCall(toolbox.get(toolKey(call)) as Tool, call, signal);
     hasFailed = result.is_error === true;
-    report(result);
+    // A tool that fails because it was aborted has said nothing of its work, so its call stays interrupted.
+    if (skipped || !hasFailed || !signal.aborted) report(result);
   }
 }
 

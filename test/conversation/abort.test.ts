@@ -1,6 +1,6 @@
 import { callTool, consult, fail, pause, say, stop, think } from "advisor-machine/testing";
 import { expect, test, vi } from "vitest";
-import { outline, start, tool } from "../support/harness.ts";
+import { manualTool, outline, start, tool } from "../support/harness.ts";
 
 test("an abort at any event leaves the next request valid, by send and by resume", async () => {
   const script = () => [
@@ -94,4 +94,47 @@ test("a send that is aborted before its time touches nothing", async () => {
   expect((await conversation.send("3", { signal: controller.signal })).status).toBe("aborted");
   expect(simulator.requests).toHaveLength(1);
   expect(conversation.messages).toHaveLength(2);
+});
+
+test("a queued send that shares the aborted signal is not started", async () => {
+  const { conversation } = start([say("One.")]);
+  const controller = new AbortController();
+  conversation.on("text", () => controller.abort());
+  await Promise.all(["1", "2"].map((input) => conversation.send(input, { signal: controller.signal })));
+  expect(outline(conversation.messages)).toBe("U[text]");
+});
+
+test("results that are submitted under an aborted signal are kept, and cost nothing yet", async () => {
+  const { conversation, simulator } = start([callTool("deploy")], { tools: [manualTool("deploy")] });
+  const [{ id }] = (await conversation.send("Go")).toolCalls;
+  const result = await conversation.submitToolResults([{ tool_use_id: id, content: "Deployed." }], {
+    signal: AbortSignal.abort(),
+  });
+  expect([
+    result.status,
+    conversation.toolCalls,
+    conversation.isUnfinished,
+    simulator.requests.length,
+  ]).toEqual(["aborted", [], true, 1]);
+  await conversation.resume();
+  expect(conversation.isUnfinished).toBe(false);
+});
+
+test("calls that a waiting send will close are not handed to the caller", async () => {
+  const { conversation } = start([callTool("deploy")], { tools: [manualTool("deploy")] });
+  const [first, second] = await Promise.all([conversation.send("Go"), conversation.send("Stop")]);
+  expect([first.status, first.toolCalls, second.status]).toEqual(["aborted", [], "completed"]);
+});
+
+test("the error with which a repeatable tool answers an abort does not beat its second run", async () => {
+  const controller = new AbortController();
+  const read = tool("read", async (_, { signal }) => {
+    controller.abort();
+    signal.throwIfAborted();
+    return "contents";
+  });
+  const { conversation } = start([callTool("read")], { tools: [read], repeatableTools: ["read"] });
+  await conversation.send("Go", { signal: controller.signal });
+  await conversation.resume();
+  expect(conversation.messages[2].content).toMatchObject([{ content: "contents" }]);
 });

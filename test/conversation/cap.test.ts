@@ -171,3 +171,32 @@ test("a guess that does not help is not kept", async () => {
   expect(outline(conversation.messages)).toContain("advisor_tool_result");
   expect(eventsOf("repair")).toEqual([]);
 });
+
+test.each([
+  [{ advisor: false }, [say("One."), pause()], []],
+  [{ advisor: false }, [consult("A", { pending: true })], ["ok"]],
+  [{ advisor: { maxCalls: 1 } }, [consult("A", { pending: true })], ["ok"]],
+])("update(%j) in mid-call allows only the consult that is pending", async (changes, opening, advice) => {
+  const { conversation, refused } = start([
+    ...opening,
+    consult(),
+    say("Two."),
+    pause(),
+    consult(),
+    say("Done."),
+  ]);
+  const stopListening = conversation.on("*", () => {
+    stopListening();
+    conversation.update(changes);
+  });
+  expect(codesOf(await conversation.send("Go")).filter((code) => code === "ok")).toEqual(advice);
+  expect(refused()).toEqual([]);
+});
+
+test("after a failure, an update reaches a pending call", async () => {
+  const { conversation, simulator } = start([consult("A", { pending: true }), fail(403)]);
+  await expect(conversation.send("Go")).rejects.toMatchObject({ code: "permission" });
+  conversation.update({ advisor: { model: CHECKING.fallback } });
+  expect(codesOf(await conversation.resume())).toEqual(["ok"]);
+  expect(simulator.requests.at(-1).body.tools.at(-1).model).toBe(CHECKING.fallback);
+});

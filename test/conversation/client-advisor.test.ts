@@ -1,7 +1,7 @@
 import { priceUsage } from "advisor-machine";
 import { callTool, consult, say, stop, think } from "advisor-machine/testing";
 import { expect, test } from "vitest";
-import { CHECKING, start } from "../support/harness.ts";
+import { CHECKING, outline, start } from "../support/harness.ts";
 import { overWire, refusal, reply } from "../support/wire.ts";
 
 const client = (fields = {}) => ({ advisor: { model: CHECKING.advisor, mode: "client", ...fields } });
@@ -52,7 +52,7 @@ test("a history from the server side goes on from the client side, with its coun
     { knowsAdvisor: false },
   );
   expect(codesOf(await conversation.resume())).toEqual(["interrupted", "ok", "max_uses_exceeded"]);
-  expect(refused()).toEqual([]);
+  expect(refused()).toEqual(["advisor-unknown"]);
   expect(
     start([], { ...client({ maxCalls: 1 }), messages: conversation.messages }).conversation.state.advisor,
   ).toBe("capReached");
@@ -163,4 +163,15 @@ test("with caching, a consult reads the last one's prompt", async () => {
     system: "Be careful. ".repeat(2000),
   });
   expect((await conversation.send("Go")).usage.byRole.advisor.cacheReadTokens).toBeGreaterThan(5000);
+});
+
+test("earlier advice stays where the endpoint accepts it", async () => {
+  const { conversation, refused } = start([consult(), say("Done.")]);
+  await conversation.send("Go");
+  conversation.update({ advisor: { mode: "client" } });
+  await conversation.send("More");
+  expect([outline(conversation.messages), refused()]).toEqual([
+    expect.stringContaining("advisor_tool_result"),
+    [],
+  ]);
 });

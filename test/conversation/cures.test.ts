@@ -1,4 +1,5 @@
-import { callTool, consult, fail, pause, say, stop, think } from "advisor-machine/testing";
+import { checkHistory } from "advisor-machine";
+import { block, callTool, consult, fail, pause, say, stop, think } from "advisor-machine/testing";
 import { expect, test } from "vitest";
 import { blocksIn, outline, start } from "../support/harness.ts";
 import { overWire, refusal, reply } from "../support/wire.ts";
@@ -133,4 +134,19 @@ test.each([
   const { conversation, bodies } = overWire([refusal(message)], { cache: false });
   await expect(conversation.send("Go")).rejects.toMatchObject({ code: "invalid_request", message });
   expect([bodies.length, conversation.messages.length]).toEqual([1, 1]);
+});
+
+test("a gateway that reuses a call's id does not end the conversation", async () => {
+  const call = [block({ type: "tool_use", id: "toolu_1", name: "read", input: {} }), stop("tool_use")];
+  const { conversation, eventsOf } = start([...call, ...call, ...call]);
+  expect((await conversation.send("Go")).status).toBe("completed");
+  expect(eventsOf("toolFinished")).toHaveLength(3);
+  expect(checkHistory(conversation.messages)).toEqual([]);
+});
+
+test("a refusal that comes back after its cure is an error", async () => {
+  const blank = () => refusal("messages: text content blocks must contain non-whitespace text");
+  const { conversation, bodies } = overWire([blank(), blank()]);
+  await expect(conversation.send("Go")).rejects.toMatchObject({ code: "invalid_request" });
+  expect(bodies).toHaveLength(2);
 });

@@ -193,3 +193,14 @@ test("an invalid pair that only the API knows is named, never hidden by a fallba
   });
   expect(simulator.requests).toHaveLength(1);
 });
+
+test("onError: retry counts its attempts for each consult", async () => {
+  const round = [...failing("overloaded"), consult(), callTool("read"), stop("tool_use")];
+  const { conversation, eventsOf } = start([...round, ...round, ...round], {
+    model: LENIENT.model,
+    advisor: { model: LENIENT.advisor, onError: "retry" },
+    retry: { maxAttempts: 2, baseDelayMs: 0 },
+  });
+  await conversation.send("Go");
+  expect(eventsOf("retry")).toHaveLength(3);
+});

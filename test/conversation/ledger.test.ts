@@ -159,3 +159,33 @@ describe("budgetUsd", () => {
     expect((await conversation.send("Go")).limit).toBe("budgetUsd");
   });
 });
+
+test("a stream that breaks inside a tool's input is estimated with that input", async () => {
+  const script = [callTool("read", { body: "x".repeat(100_000) }), breakStream("reset", { afterEvents: 95 })];
+  const { conversation, simulator } = start(script, {}, { deltaCharacters: 1000 });
+  await conversation.send("Go");
+  expect(conversation.usage.costUsd).toBeGreaterThanOrEqual(billOf(simulator));
+});
+
+test("a lost request is estimated at the rate of its cache", async () => {
+  const { conversation } = start([say("Hi"), breakStream("end", { afterEvents: 0 })], { cache: "1h" });
+  await conversation.send("Go");
+  expect(
+    conversation.transcript.find(({ charges }) => charges).charges[0].cacheWrite1hTokens,
+  ).toBeGreaterThan(0);
+});
+
+test("a price that is given later lets a budget hold again", async () => {
+  const { conversation } = start([consult()], { model: "claude-next" });
+  await conversation.send("Go");
+  conversation.update({ prices: { "claude-next": RATES }, budgetUsd: 1e-6 });
+  expect((await conversation.send("Go")).limit).toBe("budgetUsd");
+  conversation.update({ budgetUsd: 100 });
+  expect((await conversation.resume()).status).toBe("completed");
+});
+
+test("priceUsage refuses half a price", () => {
+  expect(() => priceUsage({ model: "mine", usage: MILLION }, { prices: { mine: { input: 1 } } })).toThrow(
+    /cacheWrite5m/,
+  );
+});

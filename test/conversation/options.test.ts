@@ -1,4 +1,4 @@
-import { callTool, consult, stop, think } from "advisor-machine/testing";
+import { callTool, consult, say, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
 import { findModel, isKnownBadPair, MODELS } from "../../src/protocol/models.ts";
 import { CHECKING, LENIENT, start, tool } from "../support/harness.ts";
@@ -37,6 +37,9 @@ test.each([
   [{ retry: { attempts: 3 } }, /retry.attempts/],
   [{ system: 7 }, /system must be a string or an array of blocks/],
   [{ params: { resumption: { type: "enabled" } } }, /params.resumption cannot be set/],
+  [{ params: { context_management: { edits: {} } } }, /params.context_management.edits must be an array/],
+  [{ params: { fallbacks: ["claude-opus-5"] } }, /params.fallbacks must be an array of objects/],
+  [{ inspect: 5 }, /inspect must be/],
   [{ params: { max_tokens: 5 } }, /Use the maxTokens option/],
   [{ params: { metadata: cycle } }, /params refers to itself/],
   [{ prices: { mine: { input: 1 } } }, /prices\["mine"\].cacheWrite5m/],
@@ -166,4 +169,30 @@ describe("update", () => {
     ]);
     expect(refused()).toEqual([]);
   });
+});
+
+test("an update does not read the caller's arrays again", async () => {
+  const tools = [tool("read")];
+  const { conversation, simulator } = start([], { tools, advisor: false });
+  tools.push(tool("write"));
+  conversation.update({ budgetUsd: 5 });
+  await conversation.send("Go");
+  expect(simulator.requests[0].body.tools).toHaveLength(1);
+});
+
+test("a defect inside the chart fails one turn, not the conversation", async () => {
+  let isArmed = false;
+  const inspect = ({ type }) => {
+    if (type !== "@xstate.microstep" || !isArmed) return;
+    isArmed = false;
+    throw new Error("boom");
+  };
+  const { conversation, refused } = start([say("One."), stop(), say("Two.")], { inspect });
+  await conversation.send("1");
+  isArmed = true;
+  await expect(conversation.send("2")).rejects.toMatchObject({
+    code: "internal",
+    message: expect.stringContaining("boom"),
+  });
+  expect([(await conversation.send("2")).text, refused()]).toEqual(["Two.", []]);
 });

@@ -124,3 +124,26 @@ describe("a conversation that outgrows its context", () => {
     expect((await conversation.fork({ turns: 2 }).send("More")).status).toBe("completed");
   });
 });
+
+test("an oversized tool result at the end of imported messages is replaced too", async () => {
+  const messages = [
+    { role: "user", content: "Go" },
+    { role: "assistant", content: [{ type: "tool_use", id: "toolu_a", name: "read", input: {} }] },
+    { role: "user", content: [{ type: "tool_result", tool_use_id: "toolu_a", content: HUGE }] },
+  ];
+  expect((await start([], { messages }, SMALL).conversation.resume()).status).toBe("completed");
+});
+
+test("an oversized system prompt is not blamed on the message", async () => {
+  await expect(start([], { system: HUGE }, SMALL).conversation.send("Hi")).rejects.toMatchObject({
+    code: "context_overflow",
+  });
+});
+
+test("an image that cannot be downloaded does not poison the next turn", async () => {
+  const { conversation } = overWire([
+    refusal("Unable to download the file. Please verify the URL and try again."),
+  ]);
+  await expect(conversation.send([IMAGE])).rejects.toMatchObject({ code: "input_rejected" });
+  expect(conversation.messages).toEqual([]);
+});

@@ -139,3 +139,12 @@ test("a refusal that comes as an error event is cured, and listeners learn what 
   expect((await conversation.send("Go")).text).toBe("Fine.");
   expect(events.find(({ type }) => type === "retry").discard.text).toBe("Half");
 });
+
+test.each([
+  ["the last attempt", breakStream("reset")],
+  ["a refusal", stop("refusal")],
+])("text that was shown is taken back after %s too", async (_, end) => {
+  const { conversation, eventsOf } = start([say("Half"), end], { retry: { maxAttempts: 1 } });
+  await conversation.send("Go").catch(() => {});
+  expect(eventsOf("discard")).toEqual([{ type: "discard", text: "Half", thinking: "" }]);
+});

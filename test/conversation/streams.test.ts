@@ -54,6 +54,14 @@ test.each([
     [opening(), blockEvents(0, TEXT, { type: "thinking_delta", thinking: "x" }), closing()],
   ],
   ["a stop inside a block", [opening(), blockEvents(0, TEXT)[0], closing()]],
+  [
+    "two calls of one id",
+    [
+      opening(),
+      ...[0, 1].map((index) => blockEvents(index, { type: "tool_use", id: "a", name: "read", input: {} })),
+      closing("tool_use"),
+    ],
+  ],
   ["no stop reason", [opening(), blockEvents(0, TEXT), { type: "message_stop" }]],
   [
     "absurd nesting",

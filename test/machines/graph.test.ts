@@ -41,7 +41,10 @@ test("conversations over the wire reach every state of the graph", async () => {
     },
   });
   await conversation.send("Go");
-  await conversation.send("Never mind");
+  const controller = new AbortController();
+  const turn = conversation.send("Never mind", { signal: controller.signal });
+  controller.abort();
+  await turn;
   conversation.update({ advisor: false });
   expect(
     getStateNodes(conversationMachine)

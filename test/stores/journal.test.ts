@@ -8,7 +8,7 @@ const read = (name: string) => readFileSync(new URL(`samples/${name}`, import.me
 /** Written by the first release against the simulator, and cut at a tool's start. It must never change. */
 const SAMPLE = read("version-1.jsonl").trimEnd().split("\n");
 const TYPES =
-  "advisor cap consult containerLost edit end import input note quirk request response retry setup toolResult toolsStarted";
+  "advisor cap consult consultStarted containerLost edit end import input note quirk request response retry setup toolResult toolsStarted";
 
 const OPTIONS = {
   model: "claude-sonnet-5",

@@ -50,8 +50,10 @@ export class TurnView {
         break;
       case "retry":
         this.#note("yellow", "retry", retryWords(event));
-        if (event.discard.text && this.#reply)
-          this.#note("yellow", "", `Discarded, from: ${excerpt(event.discard.text, 48)}`);
+        break;
+      case "discard":
+        if (event.text && this.#reply)
+          this.#note("yellow", "discard", `Discarded, from: ${excerpt(event.text, 48)}`);
         break;
       case "repair":
         this.#note("yellow", "repair", event.message);
