@@ -1,3 +1,7 @@
+export type { History } from "../src/history/history.ts";
+export type { Advice } from "../src/protocol/consult.ts";
+export type { Complaint, Failure } from "../src/protocol/failures.ts";
+export type { Folded, Received } from "../src/protocol/fold.ts";
 export type { Context, Journal, MachineInput, PlannedRequest } from "./context.ts";
 export {
   type ConversationMachine,

@@ -1,5 +1,6 @@
+import { append } from "../src/history/append.ts";
 import type { EditReason, Fact, NoteReason, Quirk } from "../src/history/entries.ts";
-import { append, type History } from "../src/history/history.ts";
+import type { History } from "../src/history/history.ts";
 import { type BlockEdit, type BlockFilter, planRemoval, unbindsThinking } from "../src/history/removal.ts";
 import { factsOf, messagesOf, type ViewFacts } from "../src/history/view.ts";
 import type { Message } from "../src/protocol/blocks.ts";

@@ -1,24 +1,9 @@
-/**
- * A history is the transcript and all that follows from it. It changes in one way: an entry is
- * appended. `applyEntry` is that change, as an Immer recipe; it is mechanical, and decides nothing.
- */
-import { freeze, Immer, isDraft, original } from "immer";
-import {
-  type Block,
-  blocksOf,
-  isThinking,
-  isToolCall,
-  type Message,
-  type ToolCall,
-  type ToolResult,
-  textOf,
-} from "../protocol/blocks.ts";
-import { type Consult, severityOf } from "../protocol/consult.ts";
-import { addCharges, NO_USAGE, type Usage } from "../protocol/usage.ts";
+import type { Block, ToolCall, ToolResult } from "../protocol/blocks.ts";
+import type { Consult } from "../protocol/consult.ts";
+import { NO_USAGE, type Usage } from "../protocol/usage.ts";
 import type { Entry, NoteReason, Outcome, Quirk, RequestInfo } from "./entries.ts";
-import { type Log, lengthOf, pushed, truncated } from "./log.ts";
-import { applyEdits } from "./removal.ts";
-import { factsOf, messagesOf, type View, withMessage } from "./view.ts";
+import type { Log } from "./log.ts";
+import type { View } from "./view.ts";
 
 export interface OpenCall {
   call: ToolCall;
@@ -74,25 +59,8 @@ export interface History {
   cachedAt: number;
 }
 
-type EntryOf<Type> = Extract<Entry, { type: Type }>;
-
-// Our own instance, so that an application's `setAutoFreeze(false)` does not reach us.
-const immer = new Immer({ autoFreeze: true });
-
-export const EMPTY_HISTORY: History = replay([]);
-
-/** Takes ownership of `entry` and freezes it. */
-export function append(history: History, entry: Entry): History {
-  freeze(entry, true);
-  return immer.produce(history, (draft: History) => {
-    draft.transcript = pushed(history.transcript, entry);
-    applyEntry(draft, entry);
-  });
-}
-
-/** Takes ownership of the entries and freezes them. No draft is needed while nobody shares the result. */
-export function replay(entries: Iterable<Entry>, check?: (before: History, entry: Entry) => void): History {
-  const history: History = {
+export function newHistory(): History {
+  return {
     transcript: [],
     view: [],
     accepted: 0,
@@ -112,15 +80,9 @@ export function replay(entries: Iterable<Entry>, check?: (before: History, entry
     container: null,
     cachedAt: 0,
   };
-  for (const entry of entries) {
-    check?.(history, entry);
-    pushed(history.transcript, entry);
-    applyEntry(history, entry);
-  }
-  return freeze(history, true);
 }
 
-function newTurn(start: number): Turn {
+export function newTurn(start: number): Turn {
   return {
     start,
     text: "",
@@ -132,168 +94,4 @@ function newTurn(start: number): Turn {
     wantsConsult: false,
     end: null,
   };
-}
-
-function applyEntry(history: History, entry: Entry): void {
-  switch (entry.type) {
-    case "import":
-      applyImport(history, entry);
-      break;
-    case "input":
-      history.turn = { ...newTurn(lengthOf(plain(history).view)), wantsConsult: entry.consult === true };
-      addMessage(history, entry.message);
-      break;
-    case "note":
-      history.turn.notes.push(entry.reason);
-      if (entry.reason === "ask") history.turn.wantsConsult = false;
-      addMessage(history, entry.message);
-      break;
-    case "setup":
-      history.setup = { tools: entry.tools, prefix: entry.prefix };
-      history.unboundThinking = factsOf(plain(history).view).hasThinking;
-      history.cachedAt = 0;
-      break;
-    case "request":
-      history.inFlight = { request: entry, blocks: [] };
-      if (plain(history).consulting.length > 0) for (const call of history.consulting) call.since = entry.at;
-      if (plain(history).turn.end) history.turn.end = null;
-      break;
-    case "consultStarted":
-      history.consulting.push({ id: entry.id, model: entry.model, since: entry.at });
-      break;
-    case "consult":
-      applyConsult(history, entry);
-      break;
-    case "response":
-      applyResponse(history, entry);
-      break;
-    case "toolsStarted":
-      history.openCalls = plain(history).openCalls.map((open) =>
-        entry.ids.includes(open.call.id) ? { ...open, started: true } : open,
-      );
-      if (plain(history).turn.end) history.turn.end = null;
-      break;
-    case "toolResult":
-      applyToolResult(history, entry.result);
-      break;
-    case "edit":
-      applyEdit(history, entry);
-      break;
-    case "quirk":
-      history.quirks.push(entry.quirk);
-      history.unboundThinking ||= entry.quirk === "checks_thinking";
-      break;
-    case "containerLost":
-      history.container = null;
-      break;
-    case "retry":
-      history.turn.wantsConsult ||= entry.reason === "advisor_failed";
-      break;
-    case "advisor":
-      history.advisor = { model: entry.model, since: entry.at, unusable: entry.unusable, errors: [] };
-      break;
-    case "cap":
-      history.cappedAt = entry.calls;
-      break;
-    case "end":
-      history.turn.end = entry.outcome;
-  }
-}
-
-function addMessage(history: History, message: Message): void {
-  history.view = withMessage(plain(history).view, message);
-  history.paused = false;
-}
-
-function openCallsOf(blocks: readonly Block[], started: boolean): OpenCall[] {
-  return blocks.filter(isToolCall).map((call) => ({ call, started, result: null }));
-}
-
-function applyImport(history: History, { messages, calls, turnCalls }: EntryOf<"import">): void {
-  history.view = messages.reduce(withMessage, plain(history).view);
-  const reply = messages.slice(messages.findLastIndex(({ role }) => role !== "assistant") + 1);
-  history.accepted = messages.findLastIndex(({ role }) => role === "assistant") + 1;
-  history.paused = reply.length > 0;
-  // Nobody knows whether these calls ran, so they count as started.
-  history.openCalls = openCallsOf(reply.flatMap(blocksOf), true);
-  history.calls = calls;
-  // A user message at the end is the input of the turn that `resume` would run.
-  const last = messages.at(-1);
-  const isInput = last?.role === "user" && blocksOf(last).every(({ type }) => type !== "tool_result");
-  history.turn = { ...newTurn(messages.length - Number(isInput)), calls: turnCalls };
-}
-
-function applyConsult(history: History, { consult, blocks }: EntryOf<"consult">): void {
-  history.consulting = plain(history).consulting.filter(({ id }) => id !== consult.id);
-  history.turn.consults.push(consult);
-  if (blocks) history.inFlight?.blocks.push(...blocks);
-  if (consult.errorCode === undefined) {
-    history.calls += 1;
-    history.turn.calls += 1;
-    history.turn.wantsConsult = false;
-    history.advisor.errors = [];
-  } else if (severityOf(consult.errorCode) !== "expected") {
-    history.advisor.errors = [...history.advisor.errors.slice(-1), consult.errorCode];
-  }
-}
-
-function applyResponse(history: History, entry: EntryOf<"response">): void {
-  const { message, kept, charges, contextTokens } = entry;
-  const { turn } = history;
-  history.inFlight = null;
-  history.usage = addCharges(plain(history).usage, charges, contextTokens);
-  turn.usage = addCharges(plain(history).turn.usage, charges, contextTokens);
-  if (!message || entry.role === "advisor") return;
-
-  history.accepted = lengthOf(plain(history).view);
-  history.cachedAt = entry.at;
-  if (message.container) history.container = message.container.id;
-  const content = kept ? kept.map((index) => message.content[index] as Block) : message.content;
-  if (content.length > 0) {
-    addMessage(history, { role: "assistant", content });
-    history.openCalls = openCallsOf(content, false);
-    // Thinking that stood behind a block that was left out has lost part of its prefix.
-    if (kept?.some((index, place) => index !== place && isThinking(content[place] as Block))) {
-      history.unboundThinking = true;
-    }
-    turn.text += textOf(content);
-    turn.responses += 1;
-  }
-  if (entry.failure) return;
-  history.paused = entry.paused === true;
-  turn.wantsConsult = false;
-}
-
-/** Results join the view together, in the order of their calls, whatever order they finished in. */
-function applyToolResult(history: History, result: ToolResult): void {
-  const openCalls = plain(history).openCalls.map((open) =>
-    open.call.id === result.tool_use_id ? { ...open, result } : open,
-  );
-  const results = openCalls.flatMap((open) => open.result ?? []);
-  const isComplete = results.length === openCalls.length;
-  history.openCalls = isComplete ? [] : openCalls;
-  if (isComplete) addMessage(history, { role: "user", content: results });
-}
-
-function applyEdit(history: History, { edits, unbindsThinking }: EntryOf<"edit">): void {
-  const from = (edits[0] as { message: number }).message;
-  const { accepted, paused, turn } = history;
-  const before = messagesOf(plain(history).view, from);
-  const after = applyEdits(before, edits, from);
-  const shift = (position: number): number =>
-    position - after.filter((message, index) => !message && from + index < position).length;
-
-  let view = truncated(plain(history).view, from);
-  for (const message of after) if (message) view = withMessage(view, message);
-  history.view = isDraft(history) ? freeze(view, true) : view;
-  history.accepted = shift(accepted);
-  turn.start = shift(turn.start);
-  history.paused = paused && after.at(-1) === before.at(-1);
-  history.edits += 1;
-  history.unboundThinking = (history.unboundThinking || unbindsThinking) && factsOf(view).hasThinking;
-}
-
-/** For reading parts that this entry has not changed yet: every read through a draft makes another draft. */
-function plain(history: History): History {
-  return isDraft(history) ? (original(history as object) as History) : history;
 }

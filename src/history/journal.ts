@@ -5,9 +5,10 @@
 import { blocksOf } from "../protocol/blocks.ts";
 import { ConversationError, messageOf } from "../protocol/errors.ts";
 import { isRecord } from "../protocol/json.ts";
+import { replay } from "./append.ts";
 import type { Entry } from "./entries.ts";
 import { entriesProblem } from "./entry-shapes.ts";
-import { type History, replay } from "./history.ts";
+import type { History } from "./history.ts";
 import { lengthOf, slice } from "./log.ts";
 import type { BlockEdit } from "./removal.ts";
 import { describe } from "./shape.ts";

@@ -1,4 +1,5 @@
-import { append, type History, replay } from "../history/history.ts";
+import { append, replay } from "../history/append.ts";
+import type { History } from "../history/history.ts";
 import { slice } from "../history/log.ts";
 import { integer } from "./checks.ts";
 

@@ -2,7 +2,8 @@
 import type { MachineInput } from "../../machines/context.ts";
 import { type ConversationMachine, conversationMachine } from "../../machines/conversation.ts";
 import type { EventOf } from "../../machines/events.ts";
-import { EMPTY_HISTORY, type History, replay } from "../history/history.ts";
+import { EMPTY_HISTORY, replay } from "../history/append.ts";
+import type { History } from "../history/history.ts";
 import { importMessages } from "../history/import.ts";
 import { type Input, toUserMessage } from "../history/input.ts";
 import type { Message } from "../protocol/blocks.ts";

@@ -1,7 +1,8 @@
 /** Where the chart starts for one request of a host: the history, and the command that sets it going. */
 
 import type { Command } from "../../../machines/events.ts";
-import { type History, replay } from "../../history/history.ts";
+import { replay } from "../../history/append.ts";
+import type { History } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
 import { interruptedResult } from "../../history/input.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
