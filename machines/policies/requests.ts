@@ -1,11 +1,6 @@
-/** Makes the view fit to be sent, and plans the executor's next request from it. */
-import type { BetaToolUnion } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { CONTINUE_MESSAGE } from "../../src/history/input.ts";
 import { lastOf } from "../../src/history/log.ts";
-import { acceptsDropBlock, BINDING_BETA, withDropBlock } from "../../src/history/thinking.ts";
 import {
-  ADVISOR_BETA,
-  ADVISOR_NAME,
   ADVISOR_TYPE,
   type Block,
   blocksOf,
@@ -13,18 +8,16 @@ import {
   isServerResult,
   isThinking,
 } from "../../src/protocol/blocks.ts";
-import { findModel } from "../../src/protocol/models.ts";
 import type { Context, PlannedRequest } from "../context.ts";
 import type { RequestOrder } from "../effects.ts";
 import { Step } from "../step.ts";
 import { isClientSide, isMidCall, maxUses } from "./advisor-choice.ts";
-import { advisorTool, prefixOf, systemPrompt } from "./advisor-offer.ts";
-import { automaticTtl, trimBreakpoints } from "./caching.ts";
+import { advisorTool, prefixOf } from "./advisor-offer.ts";
+import { trimBreakpoints } from "./caching.ts";
 import { hidePendingCalls, startConsult } from "./consults.ts";
-import { addGuidance, forcesConsult } from "./guidance.ts";
+import { addGuidance } from "./guidance.ts";
+import { canDropBlocks, hasUnboundThinking, paramsOf } from "./request-params.ts";
 import { withMessages } from "./threads.ts";
-
-const CONTEXT_BETA = "context-management-2025-06-27";
 
 export function planRequest(step: Step): void {
   const { trial, counts, failure } = step.context;
@@ -108,67 +101,6 @@ export function askToContinue(step: Step): void {
   if (!step.settings.addsMessages) return;
   hidePendingCalls(step);
   step.note("continue", CONTINUE_MESSAGE);
-}
-
-function hasUnboundThinking({ history, settings }: Context): boolean {
-  return (
-    history.unboundThinking &&
-    (history.quirks.includes("checks_thinking") || findModel(settings.model)?.checksThinking === true)
-  );
-}
-
-function canDropBlocks({ history, settings }: Context): boolean {
-  return acceptsDropBlock(settings.params.thinking) && !history.quirks.includes("refuses_block_binding");
-}
-
-function paramsOf(
-  { context, settings, history, facts }: Step,
-  tool: BetaToolUnion | undefined,
-): PlannedRequest["params"] {
-  const { betas: given, ...rest } = settings.params;
-  const params: PlannedRequest["params"] = { model: settings.model, max_tokens: settings.maxTokens, ...rest };
-  const betas = new Set(given);
-
-  const system = systemPrompt(settings, tool !== undefined);
-  if (system) params.system = system;
-  const tools = tool ? [...settings.tools, tool] : settings.tools;
-  if (tools.length > 0) params.tools = tools;
-  const choice = params.tool_choice;
-  if (forcesConsult(context)) params.tool_choice = { type: "tool", name: ADVISOR_NAME };
-  else if (
-    tools.length === 0 ||
-    (settings.advisor && !tool && choice?.type === "tool" && choice.name === ADVISOR_NAME)
-  )
-    delete params.tool_choice;
-
-  if (tool?.type === ADVISOR_TYPE || facts.hasAdvisorBlocks)
-    betas.add(ADVISOR_BETA); // R1
-  else if (isClientSide(context)) betas.delete(ADVISOR_BETA);
-  if (hasUnboundThinking(context)) {
-    params.thinking = withDropBlock(params.thinking);
-    betas.add(BINDING_BETA);
-  }
-  if (clearsCachedThinking(context)) {
-    const edits = params.context_management?.edits ?? [];
-    params.context_management = { edits: [{ type: "clear_thinking_20251015", keep: "all" }, ...edits] };
-    betas.add(CONTEXT_BETA);
-  }
-
-  const ttl = automaticTtl(context);
-  if (ttl) params.cache_control = ttl === "1h" ? { type: "ephemeral", ttl } : { type: "ephemeral" };
-  const id = history.container;
-  if (id) params.container = params.container instanceof Object ? { ...params.container, id } : id;
-  if (betas.size > 0) params.betas = [...betas];
-  return params;
-}
-
-/** Clearing old thinking shifts the transcript that the advisor has cached. The caller's own choice stands. */
-function clearsCachedThinking({ settings: { advisor, model, params } }: Context): boolean {
-  return (
-    Boolean(advisor?.caching && findModel(model)?.clearsThinking) &&
-    params.thinking?.type === "enabled" &&
-    !params.context_management?.edits?.some(({ type }) => type === "clear_thinking_20251015")
-  );
 }
 
 export function orderOf(context: Context): RequestOrder {

@@ -1,4 +1,4 @@
-import { ADVISOR_NAME, blocksOf, isAdvice, isToolCall, type Message } from "../protocol/blocks.ts";
+import { ADVISOR_NAME, blocksOf, isAdvice, isToolCall, type Message, pairId } from "../protocol/blocks.ts";
 import { copyJson } from "../protocol/json.ts";
 import type { Fact } from "./entries.ts";
 import { repair } from "./repair.ts";
@@ -25,13 +25,11 @@ export function importMessages(
     }
   }
   // Advice that the repair had to drop was paid for all the same.
-  const dropped = changes.filter(
-    ({ rule, message, block = 0, problem }) =>
-      rule === "R9" &&
-      problem.includes("is not a server call") &&
-      blocksOf(given[message] as Message)
-        .slice(block, block + 1)
-        .some(isAdvice),
-  );
-  return { type: "import", messages: copy(messages), changes, calls: calls + dropped.length, turnCalls };
+  if (changes.length > 0) calls += Math.max(0, adviceIn(given) - adviceIn(messages));
+  return { type: "import", messages: copy(messages), changes, calls, turnCalls };
+}
+
+/** By id, so that a response that was stored twice counts once. */
+function adviceIn(messages: readonly Message[]): number {
+  return new Set(messages.flatMap(blocksOf).filter(isAdvice).map(pairId)).size;
 }

@@ -14,7 +14,7 @@ import type { BlockEdit } from "./removal.ts";
 import { describe } from "./shape.ts";
 import type { View } from "./view.ts";
 
-export const JOURNAL_VERSION = 1;
+const JOURNAL_VERSION = 1;
 
 /** `position` counts the records before this one. `writer` keeps two writers' records from being alike. */
 export function encodeRecord(position: number, entries: readonly Entry[], writer?: string): string {

@@ -4,7 +4,7 @@ import { ConversationError } from "../protocol/errors.ts";
 import { isRecord, measure } from "../protocol/json.ts";
 
 /** R36. */
-export const MAX_MESSAGES = 100_000;
+const MAX_MESSAGES = 100_000;
 
 export function assertHistory(messages: unknown): asserts messages is Message[] {
   const problem = historyProblem(messages);

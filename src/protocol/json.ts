@@ -1,5 +1,5 @@
 /** The API's limit on a request body (R37). */
-export const MAX_BYTES = 128 * 1024 * 1024;
+const MAX_BYTES = 128 * 1024 * 1024;
 export const MAX_DEPTH = 256;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

@@ -42,7 +42,7 @@ export interface Scene {
   end?: StopStep | BreakStep | FailStep;
 }
 
-export function advisorMode(request: WireRequest, prompt: Prompt): ScriptRequest["advisor"] {
+function advisorMode(request: WireRequest, prompt: Prompt): ScriptRequest["advisor"] {
   const tool = prompt.offered("advisor");
   if (!tool || request.tool_choice?.type === "none") return undefined;
   return tool.type === ADVISOR_TOOL ? "server" : "client";
