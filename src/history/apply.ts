@@ -11,7 +11,7 @@ import {
 } from "../protocol/blocks.ts";
 import { severityOf } from "../protocol/consult.ts";
 import { addCharges } from "../protocol/usage.ts";
-import type { Entry } from "./entries.ts";
+import { type Entry, keptBlocksOf } from "./entries.ts";
 import { type History, newTurn, type OpenCall } from "./history.ts";
 import { lengthOf, truncated } from "./log.ts";
 import { applyEdits } from "./removal.ts";
@@ -133,7 +133,7 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
   history.accepted = lengthOf(plain(history).view);
   history.cachedAt = entry.at;
   if (message.container) history.container = message.container.id;
-  const content = kept ? kept.map((index) => message.content[index] as Block) : message.content;
+  const content = keptBlocksOf(entry);
   if (content.length > 0) {
     addMessage(history, { role: "assistant", content });
     history.openCalls = openCallsOf(content, false);

@@ -109,3 +109,9 @@ export type Fact =
 
 /** `at` is in milliseconds since 1970. */
 export type Entry = Fact & { at: number };
+
+/** The blocks of a response that joined the view. */
+export function keptBlocksOf({ message, kept }: ResponseFact): Block[] {
+  const content = message?.content ?? [];
+  return kept ? kept.map((index) => content[index] as Block) : content;
+}

@@ -1,6 +1,6 @@
 /** The one message that a host gets for its request, read from the transcript of all the responses. */
 import type { BetaStopReason, BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
-import type { Outcome } from "../../history/entries.ts";
+import { keptBlocksOf, type Outcome } from "../../history/entries.ts";
 import type { History } from "../../history/history.ts";
 import { slice } from "../../history/log.ts";
 import { factsOf } from "../../history/view.ts";
@@ -22,9 +22,8 @@ export function replyContent(history: History): Block[] {
   const blocks: Block[] = [];
   const errorCodes = new Map<string, string | undefined>();
   for (const entry of slice(history.transcript)) {
-    if (entry.type === "response" && entry.role === "executor" && entry.message) {
-      const { content } = entry.message;
-      blocks.push(...(entry.kept?.map((index) => content[index] as Block) ?? content));
+    if (entry.type === "response" && entry.role === "executor") {
+      blocks.push(...keptBlocksOf(entry));
     } else if (entry.type === "consult") {
       errorCodes.set(entry.consult.id, entry.consult.errorCode);
     } else if (entry.type === "toolResult") {

@@ -73,7 +73,7 @@ async function converse(desk: Desk): Promise<number> {
   err.line(["bold", describeChoices(session)]);
   if (session.hasBegun)
     err.line(`Resumed after ${counted(session.conversation.messages.length, "message")}.`);
-  if (session.hasUnfinishedTurn) err.line("The last turn is unfinished: /resume goes on with it.");
+  if (session.conversation.isUnfinished) err.line("The last turn is unfinished: /resume goes on with it.");
   err.line(["dim", "/help lists the commands. Ctrl-C stops a turn, and Ctrl-D leaves."]);
   for (;;) {
     err.line();

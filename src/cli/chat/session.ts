@@ -75,11 +75,6 @@ export class Session {
     return this.conversation.transcript.length > 0;
   }
 
-  get hasUnfinishedTurn(): boolean {
-    const last = this.conversation.transcript.findLast(({ type }) => type === "input" || type === "end");
-    return last !== undefined && !(last.type === "end" && last.outcome.final);
-  }
-
   /** If the library refuses the change, nothing has changed. */
   async choose(changes: Partial<Choices>): Promise<void> {
     const choices = { ...this.#choices, ...changes };

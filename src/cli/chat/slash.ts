@@ -45,7 +45,7 @@ export async function obey(desk: Desk, line: string): Promise<Ending | "exit" | 
       return;
     }
     case "resume":
-      if (!session.hasUnfinishedTurn)
+      if (!session.conversation.isUnfinished)
         throw new Mistake("No turn is unfinished. Type a message to start one.");
       return takeTurn(desk);
     case "help":

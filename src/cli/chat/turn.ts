@@ -1,6 +1,7 @@
 /** Runs one turn and shows it. The reply goes to standard output, and all else to standard error. */
+
+import { keptBlocksOf } from "../../history/entries.ts";
 import { ConversationError, type Entry, type TurnResult } from "../../index.ts";
-import { keptBlocksOf } from "../kept-blocks.ts";
 import type { Printer } from "../terminal/printer.ts";
 import { TurnView } from "../terminal/turn-view.ts";
 import { explainError, explainStop } from "./explain.ts";

@@ -3,12 +3,13 @@
  * moment it ends, ahead of the response that holds it, so what happens during a request is held back
  * until that response is told.
  */
+
+import { keptBlocksOf } from "../../history/entries.ts";
 import type { Block, Charge, Consult, Entry, Message, Outcome, Usage } from "../../index.ts";
 import { blocksOf, isAdvisorCall, isServerCall, isServerResult, isToolCall } from "../../protocol/blocks.ts";
 import { readAdvice } from "../../protocol/consult.ts";
 import { isRecord } from "../../protocol/json.ts";
 import { addCharges, NO_USAGE } from "../../protocol/usage.ts";
-import { keptBlocksOf } from "../kept-blocks.ts";
 import { consultMoment, entryMoment, type Moment, outputMoment, wordsOf } from "./moments.ts";
 
 export interface Turn {
