@@ -1,7 +1,7 @@
 import type { MessageCreateParamsBase } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import type { Outcome, Quirk, RequestInfo } from "../src/history/entries.ts";
 import type { History } from "../src/history/history.ts";
-import { lastOf, lengthOf } from "../src/history/log.ts";
+import { lastOf } from "../src/history/log.ts";
 import type { Message } from "../src/protocol/blocks.ts";
 import type { Failure } from "../src/protocol/failures.ts";
 import type { Discard, Emitted, TurnError } from "./events.ts";
@@ -90,8 +90,4 @@ export function initialContext({ settings, history, saved }: MachineInput): Cont
     threadsLost: 0,
     unrun: [],
   };
-}
-
-export function transcriptLength({ history }: Context): number {
-  return lengthOf(history.transcript);
 }

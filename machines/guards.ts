@@ -67,7 +67,7 @@ export const guards = {
   canRetry: when(canRetry),
   isSaved: when(({ journal }) => !journal || journal.saved >= journal.due),
   isDoneSaving: when(isDoneSaving),
-  isSaveDue: when(({ journal }) => journal && !journal.error && journal.saved < journal.due),
+  isSaveDue: when((context) => !isDoneSaving(context)),
   isCapNews: when(isCapNews),
   hasLostResponse: when(({ history }) => history.inFlight),
   mustMoveOn: when(mustMoveOn),

@@ -1,10 +1,11 @@
 import { append } from "../src/history/append.ts";
 import type { EditReason, Fact, NoteReason, Quirk } from "../src/history/entries.ts";
 import type { History } from "../src/history/history.ts";
+import { lengthOf } from "../src/history/log.ts";
 import { type BlockEdit, type BlockFilter, planRemoval, unbindsThinking } from "../src/history/removal.ts";
 import { factsOf, messagesOf, type ViewFacts } from "../src/history/view.ts";
 import type { Message } from "../src/protocol/blocks.ts";
-import { type Context, transcriptLength } from "./context.ts";
+import type { Context } from "./context.ts";
 import type { Emitted } from "./events.ts";
 import type { Settings } from "./settings.ts";
 import { REPAIRS } from "./wording.ts";
@@ -61,7 +62,7 @@ export class Step {
   /** Asks for everything recorded so far to be saved, as one record. */
   flush(): void {
     const { journal } = this.context;
-    if (journal) this.set({ journal: { ...journal, due: transcriptLength(this.context) } });
+    if (journal) this.set({ journal: { ...journal, due: lengthOf(this.history.transcript) } });
   }
 
   note(reason: NoteReason, message: Message): void {

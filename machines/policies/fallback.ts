@@ -8,8 +8,8 @@ import { isCacheWarm } from "./caching.ts";
 
 const COOL_DOWN_MS = 5 * 60_000;
 
-function hasLastingError({ history }: Context): boolean {
-  return history.advisor.errors.some((code) => severityOf(code) === "lasting");
+function lastingError({ history }: Context): string | undefined {
+  return history.advisor.errors.find((code) => severityOf(code) === "lasting");
 }
 
 function nextModel(context: Context): string | undefined {
@@ -20,14 +20,14 @@ function nextModel(context: Context): string | undefined {
 export function mustMoveOn(context: Context): boolean {
   const { errors } = context.history.advisor;
   if (errors.length === 0 || !currentAdvisor(context) || isMidCall(context)) return false;
-  return hasLastingError(context) || (errors.length >= 2 && nextModel(context) !== undefined);
+  return lastingError(context) !== undefined || (errors.length >= 2 && nextModel(context) !== undefined);
 }
 
 export function moveOn(step: Step): void {
   const { context } = step;
   const { errors, unusable } = step.history.advisor;
   const from = currentAdvisor(context) as string;
-  const lasting = errors.find((code) => severityOf(code) === "lasting");
+  const lasting = lastingError(context);
   // An earlier model that was only busy is better than none.
   const to = nextModel(context) ?? usableModels(context).find((model) => model !== from) ?? null;
   const reason = lasting ?? (errors.at(-1) as string);

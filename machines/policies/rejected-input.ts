@@ -56,13 +56,7 @@ export function rejectInput(step: Step, failure: Failure): void {
   if (!culprit) return;
   const { message, index, block } = culprit;
   if (block.type === "tool_result") {
-    const call = {
-      type: "tool_use" as const,
-      id: block.tool_use_id,
-      name: "",
-      input: {},
-      toolset_name: block.toolset_name,
-    };
+    const call = { id: block.tool_use_id, toolset_name: block.toolset_name };
     const replacement = toToolResult(
       call,
       REJECTED[failure.complaint === "too_large" ? "size" : "form"],

@@ -67,7 +67,7 @@ function plan(step: Step): PlannedRequest {
   return request;
 }
 
-/** R7. An update waits for pending calls, so this is for a history that was opened with other options. */
+/** R7. An update waits for pending calls, so this is for one after a failure, or a reopened history. */
 function hideWhatHasNoTool(step: Step): void {
   const { setup, quirks } = step.history;
   const { pending, hasAdvisorBlocks } = step.facts;

@@ -52,7 +52,11 @@ const RESULT_BLOCKS = new Set([
 ]);
 
 /** The result of a call, from whatever its tool returned. Anything but text or blocks is sent as JSON. */
-export function toToolResult(call: ToolCall, output: unknown, isError = false): ToolResult {
+export function toToolResult(
+  call: Pick<ToolCall, "id" | "toolset_name">,
+  output: unknown,
+  isError = false,
+): ToolResult {
   const { problem } = measure(output);
   if (problem) return toToolResult(call, `Error: the tool's output ${problem}.`, true);
   const result: ToolResult = { type: "tool_result", tool_use_id: call.id };

@@ -1,4 +1,7 @@
-/** Lets promises drive the chart: one command at a time, in the order asked. It decides nothing about a turn. */
+/**
+ * Lets promises drive the chart: one command at a time, in the order asked. It decides only what follows
+ * from its queue, which the chart cannot see: a run aborted before its time, and a hand-over overtaken.
+ */
 import { type Actor, type ActorOptions, createActor } from "xstate";
 import type { Context, MachineInput } from "../../machines/context.ts";
 import type { ConversationMachine, ConversationSnapshot } from "../../machines/conversation.ts";

@@ -13,7 +13,7 @@ import { type RequestHooks, requestEffect } from "./request-effect.ts";
 import { type Save, saveEffect } from "./save-effect.ts";
 import { resolveSettings, TURN_KEYS } from "./settings.ts";
 import { stockToolbox, type Toolbox, toolsEffect } from "./tools-effect.ts";
-import { clientTransport, type Transport } from "./transport.ts";
+import { clientTransport, isClient, type Transport } from "./transport.ts";
 import { waitEffect } from "./wait-effect.ts";
 
 export interface Wiring extends RequestHooks {
@@ -36,10 +36,9 @@ export function provideEffects(wiringOf: (system: object) => Wiring): Conversati
 
 export function checkOptions(options: ConversationOptions, otherKeys: readonly string[]): void {
   checkKeys("", options, ["client", "messages", ...TURN_KEYS, ...otherKeys]);
-  const isClient = typeof options.client?.beta?.messages?.create === "function";
   const { inspect } = options;
   demand(inspect === undefined || inspect instanceof Object, "inspect", "a function or an observer", inspect);
-  demand(isClient, "client", "an SDK client, such as new Anthropic()", options.client);
+  demand(isClient(options.client), "client", "an SDK client, such as new Anthropic()", options.client);
 }
 
 export function startingHistory(messages: readonly Message[] | undefined): History {
@@ -51,7 +50,9 @@ export function startingHistory(messages: readonly Message[] | undefined): Histo
 }
 
 /** The conversation as actor logic and its input, to be spawned or invoked in an XState application. */
-export function conversationLogic(options: Omit<ConversationOptions, "inspect"> & RequestHooks): {
+export function conversationLogic(
+  options: Omit<ConversationOptions, "inspect"> & Pick<RequestHooks, "onDelta">,
+): {
   logic: ConversationMachine;
   input: MachineInput;
 } {

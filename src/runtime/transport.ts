@@ -18,6 +18,10 @@ export interface Client {
   };
 }
 
+export function isClient(value: Client | undefined): boolean {
+  return typeof value?.beta?.messages?.create === "function";
+}
+
 /** Resolves with a successful response, or with why there is none. It makes one attempt. */
 export type Transport = (request: PlannedRequest, signal: AbortSignal) => Promise<Response | Failure>;
 

@@ -5,7 +5,7 @@
  */
 import { type AnthropicProviderSettings, createAnthropic } from "@ai-sdk/anthropic";
 import { checkKeys, demand } from "../../runtime/checks.ts";
-import type { Client } from "../../runtime/transport.ts";
+import { type Client, isClient } from "../../runtime/transport.ts";
 import { checkHostOptions, HOST_KEYS, type HostOptions } from "../host/options.ts";
 import { type AdvisorReport, METADATA_KEY } from "../host/record.ts";
 import { Call } from "./call.ts";
@@ -23,8 +23,12 @@ export interface AdvisorModelOptions extends HostOptions {
 export function advisorModel(modelId: string, options: AdvisorModelOptions = {}): LanguageModel {
   checkKeys("", options, [...HOST_KEYS, "provider", "client"]);
   const { provider, client, ...hostOptions } = options;
-  const isClient = client === undefined || typeof client?.beta?.messages?.create === "function";
-  demand(isClient, "client", "an SDK client, such as new AnthropicBedrock()", client);
+  demand(
+    client === undefined || isClient(client),
+    "client",
+    "an SDK client, such as new AnthropicBedrock()",
+    client,
+  );
   checkHostOptions(hostOptions, modelId);
   // A client brings its own credentials, and the provider must not look for any.
   const settings = client ? { ...provider, apiKey: "unused", authToken: undefined } : provider;
