@@ -5,6 +5,7 @@ import { failure } from "../src/protocol/failures.ts";
 import type { Context, Journal } from "./context.ts";
 import type { RequestCommand, ToolsCommand } from "./effects.ts";
 import type { Emitted, EventOf, MachineEvent } from "./events.ts";
+import { type StepReport, stepFor } from "./lookahead.ts";
 import {
   planConsult,
   recordClientAdvice,
@@ -15,14 +16,9 @@ import { advisorFailure, finishConsult, startConsult } from "./policies/consults
 import { cure } from "./policies/cures.ts";
 import { comeBack, moveOn, reportCap } from "./policies/fallback.ts";
 import { acceptRequest, orderOf, planRequest } from "./policies/requests.ts";
-import {
-  recordBrokenResponse,
-  recordResponse,
-  recordUnadvisedResponse,
-  recoverLostResponse,
-} from "./policies/responses.ts";
+import { recordBrokenResponse, recordUnadvisedResponse, recoverLostResponse } from "./policies/responses.ts";
 import { giveUp, scheduleRetry } from "./policies/retries.ts";
-import { recordToolReturn, refuseCalls, runningCalls, startTools } from "./policies/tools.ts";
+import { refuseCalls, runningCalls, startTools } from "./policies/tools.ts";
 import {
   abandonSave,
   beginTurn,
@@ -48,16 +44,28 @@ export type Action<Params = undefined> = ActionFunction<
   Emitted
 >;
 
+/** Makes an action that takes over a step's context and emits its events. */
+function commit<Params>(
+  stepOf: (context: Context, event: MachineEvent, params: Params) => Step,
+): Action<Params> {
+  return enqueueActions(({ context, event, enqueue }, params) => {
+    const step = stepOf(context, event, params as Params);
+    if (step.hasChanged) enqueue.assign(step.context);
+    for (const emitted of step.events) enqueue.emit(emitted);
+  }) as Action<Params>;
+}
+
+const recordReport = commit<undefined>((context, event) => stepFor(context, event as StepReport));
+
 /** Makes an action of a policy. `Type` is the event on whose transitions the chart names it. */
 function act<Type extends MachineEvent["type"], Params = undefined>(
   policy: (step: Step, event: EventOf<Type>, params: Params) => void,
 ): Action<Params> {
-  return enqueueActions(({ context, event, enqueue }, params) => {
+  return commit<Params>((context, event, params) => {
     const step = new Step(context, event.at);
-    policy(step, event as EventOf<Type>, params as Params);
-    if (step.hasChanged) enqueue.assign(step.context);
-    for (const emitted of step.events) enqueue.emit(emitted);
-  }) as Action<Params>;
+    policy(step, event as EventOf<Type>, params);
+    return step;
+  });
 }
 
 /** Makes an action that tells an effect something. */
@@ -106,7 +114,7 @@ export const actions = {
       failure: advisorFailure(context, (event as EventOf<"consult.answered">).advice.errorCode),
     },
   ]),
-  recordResponse: act<"response.completed">((step, { folded }) => recordResponse(step, folded)),
+  recordResponse: recordReport,
   recordUnadvisedResponse: act<"response.completed">((step, { folded }) =>
     recordUnadvisedResponse(step, folded),
   ),
@@ -144,7 +152,7 @@ export const actions = {
   runTools: tell((context) => ["tools", { type: "run", calls: runningCalls(context) }]),
   spareTools: act((step) => step.set({ unrun: step.context.running })),
   abortTools: tell(() => ["tools", { type: "abort" }]),
-  recordToolReturn: act<"tool.returned">((step, { result }) => recordToolReturn(step, result)),
+  recordToolReturn: recordReport,
 
   recordSave: act<"saved">((step, { length }) =>
     step.set({ journal: { ...(step.context.journal as Journal), saved: length } }),

@@ -80,7 +80,6 @@ export const FRESH_RUN = {
 
 export function initialContext({ settings, history, saved }: MachineInput): Context {
   return {
-    ...FRESH_RUN,
     settings,
     staged: null,
     history,
@@ -89,5 +88,6 @@ export function initialContext({ settings, history, saved }: MachineInput): Cont
     thread: null,
     threadsLost: 0,
     unrun: [],
+    ...FRESH_RUN,
   };
 }

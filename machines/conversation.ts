@@ -22,6 +22,12 @@ export const conversationMachine = chart.createMachine({
   states: { turn, advisor, journal },
 });
 
+/** The same without the journal, which has nothing to do where there is no store, yet slows each transition. */
+export const unsavedMachine = chart.createMachine({
+  ...conversationMachine.config,
+  states: { turn, advisor },
+} as never) as unknown as ConversationMachine;
+
 export type ConversationMachine = typeof conversationMachine;
 export type ConversationSnapshot = SnapshotFrom<ConversationMachine>;
 

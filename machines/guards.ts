@@ -1,6 +1,8 @@
 import { factsOf } from "../src/history/view.ts";
 import type { Context } from "./context.ts";
+import { DECISIONS } from "./decisions.ts";
 import type { EventOf, MachineEvent } from "./events.ts";
+import { type StepReport, stepFor } from "./lookahead.ts";
 import { callsLeft, type Standing, standingOf } from "./policies/advisor-choice.ts";
 import { openConsult } from "./policies/client-advisor.ts";
 import { insistsOnAdvice } from "./policies/consults.ts";
@@ -30,7 +32,7 @@ function hasToolsToRun(context: Context): boolean {
   return !openConsult(context) && ownCalls(context).length > 0;
 }
 
-export const guards = {
+const plain = {
   isTurnOver: when(isTurnOver),
   wasAwaitingTools: when(({ history }) => history.turn.end?.status === "awaiting_tools"),
   hasOutcome: when(({ outcome }) => outcome),
@@ -72,6 +74,19 @@ export const guards = {
   hasLostResponse: when(({ history }) => history.inFlight),
   mustMoveOn: when(mustMoveOn),
   hasCooledDown: when(hasCooledDown),
+};
+
+/** Whether `deciding` would take this decision, once the report is recorded. */
+function leadsTo({ context, event }: Parameters<Guard>[0], decision: keyof typeof plain): boolean {
+  if (context.journal) return false;
+  const after = { context: stepFor(context, event as StepReport).context, event };
+  const first = DECISIONS.find(({ guard }) => !guard || plain[guard](after));
+  return after.context.running.length === 0 && first?.guard === decision;
+}
+
+export const guards = {
+  ...plain,
+  leadsTo,
   stands: ({ context }: { context: Context }, standing: Standing) => standingOf(context) === standing,
   hasLeft: ({ context }: { context: Context }, standing: Standing) => standingOf(context) !== standing,
 };

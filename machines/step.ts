@@ -55,8 +55,9 @@ export class Step {
     this.events.push(event);
   }
 
+  /** Takes ownership of `fact`. */
   record(fact: Fact): void {
-    this.set({ history: append(this.history, { ...fact, at: this.context.now }) });
+    this.set({ history: append(this.history, Object.assign(fact, { at: this.context.now })) });
   }
 
   /** Asks for everything recorded so far to be saved, as one record. */

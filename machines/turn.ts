@@ -1,9 +1,10 @@
 /**
- * The turn. Everything passes through `deciding`, whose transitions are the whole loop, in order of
- * priority. Nothing is sent, run or reported until what leads to it is saved; without a store, the
- * states that wait for that are skipped.
+ * The turn. Everything passes through `deciding`, whose transitions are the whole loop. Nothing is sent,
+ * run or reported until what leads to it is saved. Without a store, the states that wait for that are
+ * skipped, and the two transitions of an ordinary step go straight to where `deciding` would lead.
  */
 import { and, raise } from "xstate";
+import { DECISIONS } from "./decisions.ts";
 import { delayOf } from "./policies/retries.ts";
 import { chart } from "./setup.ts";
 
@@ -26,6 +27,7 @@ const atRest = chart.createStateConfig({
 });
 
 const requesting = chart.createStateConfig({
+  id: "requesting",
   entry: "sendRequest",
   initial: "streaming",
   states: {
@@ -47,6 +49,11 @@ const requesting = chart.createStateConfig({
     "response.completed": [
       { guard: "isClientConsult", actions: "recordClientAdvice", target: "errorFallback" },
       { guard: "lacksAdvice", actions: "recordUnadvisedResponse", target: "errorFallback" },
+      {
+        guard: { type: "leadsTo", params: "canRunToolsAtOnce" },
+        actions: ["recordResponse", "startTools"],
+        target: "runningTools.running",
+      },
       { actions: "recordResponse", target: "deciding" },
     ],
     "response.failed": [
@@ -97,7 +104,14 @@ const runningTools = chart.createStateConfig({
     running: {
       entry: ["announceTools", "runTools"],
       on: {
-        "tool.returned": { guard: "isLastTool", actions: "recordToolReturn", target: "#deciding" },
+        "tool.returned": [
+          {
+            guard: { type: "leadsTo", params: "canSendAtOnce" },
+            actions: ["recordToolReturn", "planRequest"],
+            target: "#requesting",
+          },
+          { guard: "isLastTool", actions: "recordToolReturn", target: "#deciding" },
+        ],
         abort: { actions: ["halt", "abortTools"], target: "#ending" },
         "effects.started": "#deciding",
       },
@@ -126,22 +140,7 @@ export const turn = chart.createStateConfig({
     awaitingTools: { ...atRest, tags: "awaitingTools" },
     deciding: {
       id: "deciding",
-      always: [
-        { guard: "canAdoptUpdate", actions: "adoptUpdate" },
-        { guard: "needsReview", target: "reviewing" },
-        { guard: "hasOutcome", target: "ending" },
-        { guard: "hasConsultPastCap", actions: "refuseConsult" },
-        { guard: "hasAffordableConsult", actions: "planConsult", target: "preparing" },
-        { guard: "hasCallsToRefuse", actions: "refuseCalls" },
-        { guard: "canRunToolsAtOnce", actions: "startTools", target: "runningTools.running" },
-        { guard: "hasToolsToRun", actions: "startTools", target: "runningTools" },
-        { guard: "needsCallersAnswer", actions: "handOver", target: "ending" },
-        { guard: "isBudgetSpent", actions: { type: "reachLimit", params: "budgetUsd" }, target: "ending" },
-        { guard: "areStepsSpent", actions: { type: "reachLimit", params: "maxSteps" }, target: "ending" },
-        { guard: "areResumesSpent", actions: { type: "reachLimit", params: "maxResumes" }, target: "ending" },
-        { guard: "canSendAtOnce", actions: "planRequest", target: "requesting" },
-        { actions: "planRequest", target: "preparing" },
-      ],
+      always: DECISIONS,
     },
     reviewing: { entry: raise({ type: "review" }), on: { review: "deciding" } },
     preparing: {

@@ -26,8 +26,8 @@ export function chargesFor(
   folded: Folded | null,
   unanswered: number,
 ): Charge[] {
-  const price = (usage: ReportedUsage): Charge[] =>
-    chargesOf(usage, info.model, context.settings.prices, info.role);
+  const price = (usage: ReportedUsage, minPrompt?: number): Charge[] =>
+    chargesOf(usage, info.model, context.settings.prices, info.role, minPrompt);
   const message = folded?.message;
   const content = message?.content ?? [];
   const isReported = Boolean(message?.stop_reason) && message?.usage?.output_tokens !== undefined;
@@ -67,7 +67,7 @@ export function chargesFor(
   }
   const searches = isReported ? 0 : content.filter(({ type }) => type === "web_search_tool_result").length;
   const server_tool_use = { web_search_requests: searches, web_fetch_requests: 0 };
-  const guessed = guesses.length > 0 ? price({ ...usage, server_tool_use, iterations: guesses }) : [];
+  const guessed = guesses.length > 0 ? price({ ...usage, server_tool_use, iterations: guesses }, prompt) : [];
   return [
     ...price(usage).map((charge) => (isReported ? charge : estimated(charge))),
     ...guessed.map(estimated),

@@ -12,7 +12,7 @@ import { answerCall, answerOpenCalls, unansweredCalls } from "./tools.ts";
 
 function beginRun(step: Step): void {
   const { journal, history } = step.context;
-  step.set({ ...FRESH_RUN, journal: journal && { ...journal, error: null } });
+  step.set({ journal: journal && { ...journal, error: null }, ...FRESH_RUN });
   // Nobody could listen yet when the messages came in.
   const first = history.transcript[0]?.[0];
   if (first?.type === "import" && first.changes.length > 0 && history.setup === null) {

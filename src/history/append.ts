@@ -1,6 +1,6 @@
 /** A history changes in one way: an entry is appended. */
 import { freeze, Immer } from "immer";
-import { applyEntry } from "./apply.ts";
+import { applyEntry, isShallow } from "./apply.ts";
 import type { Entry } from "./entries.ts";
 import { type History, newHistory } from "./history.ts";
 import { pushed } from "./log.ts";
@@ -12,11 +12,12 @@ export const EMPTY_HISTORY: History = replay([]);
 
 /** Takes ownership of `entry` and freezes it. */
 export function append(history: History, entry: Entry): History {
-  freeze(entry, true);
-  return immer.produce(history, (draft: History) => {
-    draft.transcript = pushed(history.transcript, entry);
-    applyEntry(draft, entry);
-  });
+  const recipe = (next: History): History => {
+    next.transcript = pushed(history.transcript, freeze(entry, true));
+    applyEntry(next, entry);
+    return next;
+  };
+  return isShallow(entry) ? freeze(recipe(Object.assign({}, history)), true) : immer.produce(history, recipe);
 }
 
 /** Takes ownership of the entries and freezes them. No draft is needed while nobody shares the result. */

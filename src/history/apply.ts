@@ -12,12 +12,22 @@ import {
 import { severityOf } from "../protocol/consult.ts";
 import { addCharges } from "../protocol/usage.ts";
 import { type Entry, keptBlocksOf } from "./entries.ts";
-import { type History, newTurn, type OpenCall } from "./history.ts";
+import { type History, newTurn, type OpenCall, type Turn } from "./history.ts";
 import { lengthOf, truncated } from "./log.ts";
 import { applyEdits } from "./removal.ts";
 import { factsOf, messagesOf, withMessage } from "./view.ts";
 
 type EntryOf<Type> = Extract<Entry, { type: Type }>;
+
+const SHALLOW = new Set(["input", "setup", "request", "response", "toolsStarted", "toolResult", "end"]);
+
+/**
+ * Whether an entry only replaces fields of the history, so that a shallow copy will do for a draft.
+ * These are the entries of every step. A deeper write would throw, since all below is frozen.
+ */
+export function isShallow({ type }: Entry): boolean {
+  return SHALLOW.has(type);
+}
 
 export function applyEntry(history: History, entry: Entry): void {
   switch (entry.type) {
@@ -25,7 +35,8 @@ export function applyEntry(history: History, entry: Entry): void {
       applyImport(history, entry);
       break;
     case "input":
-      history.turn = { ...newTurn(lengthOf(plain(history).view)), wantsConsult: entry.consult === true };
+      history.turn = newTurn(lengthOf(history.view));
+      history.turn.wantsConsult = entry.consult === true;
       addMessage(history, entry.message);
       break;
     case "note":
@@ -35,13 +46,14 @@ export function applyEntry(history: History, entry: Entry): void {
       break;
     case "setup":
       history.setup = { tools: entry.tools, prefix: entry.prefix };
-      history.unboundThinking = factsOf(plain(history).view).hasThinking;
+      history.unboundThinking = factsOf(history.view).hasThinking;
       history.cachedAt = 0;
       break;
     case "request":
       history.inFlight = { request: entry, blocks: [] };
-      if (plain(history).consulting.length > 0) for (const call of history.consulting) call.since = entry.at;
-      if (plain(history).turn.end) history.turn.end = null;
+      if (history.consulting.length > 0)
+        history.consulting = history.consulting.map((call) => ({ ...call, since: entry.at }));
+      setEnd(history, null);
       break;
     case "consultStarted":
       history.consulting.push({ id: entry.id, model: entry.model, since: entry.at });
@@ -53,10 +65,12 @@ export function applyEntry(history: History, entry: Entry): void {
       applyResponse(history, entry);
       break;
     case "toolsStarted":
-      history.openCalls = plain(history).openCalls.map((open) =>
-        entry.ids.includes(open.call.id) ? { ...open, started: true } : open,
-      );
-      if (plain(history).turn.end) history.turn.end = null;
+      history.openCalls = history.openCalls.map(({ call, started, result }) => ({
+        call,
+        started: started || entry.ids.includes(call.id),
+        result,
+      }));
+      setEnd(history, null);
       break;
     case "toolResult":
       applyToolResult(history, entry.result);
@@ -81,8 +95,12 @@ export function applyEntry(history: History, entry: Entry): void {
       history.cappedAt = entry.calls;
       break;
     case "end":
-      history.turn.end = entry.outcome;
+      setEnd(history, entry.outcome);
   }
+}
+
+function setEnd(history: History, end: Turn["end"]): void {
+  if (history.turn.end !== end) history.turn = Object.assign({}, history.turn, { end });
 }
 
 function addMessage(history: History, message: Message): void {
@@ -124,13 +142,14 @@ function applyConsult(history: History, { consult, blocks }: EntryOf<"consult">)
 
 function applyResponse(history: History, entry: EntryOf<"response">): void {
   const { message, kept, charges, contextTokens } = entry;
-  const { turn } = history;
+  const turn = Object.assign({}, history.turn);
+  history.turn = turn;
   history.inFlight = null;
-  history.usage = addCharges(plain(history).usage, charges, contextTokens);
-  turn.usage = addCharges(plain(history).turn.usage, charges, contextTokens);
+  history.usage = addCharges(history.usage, charges, contextTokens);
+  turn.usage = addCharges(turn.usage, charges, contextTokens);
   if (!message || entry.role === "advisor") return;
 
-  history.accepted = lengthOf(plain(history).view);
+  history.accepted = lengthOf(history.view);
   history.cachedAt = entry.at;
   if (message.container) history.container = message.container.id;
   const content = keptBlocksOf(entry);
@@ -151,11 +170,11 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
 
 /** Results join the view together, in the order of their calls, whatever order they finished in. */
 function applyToolResult(history: History, result: ToolResult): void {
-  const openCalls = plain(history).openCalls.map((open) =>
-    open.call.id === result.tool_use_id ? { ...open, result } : open,
+  const openCalls = history.openCalls.map((open) =>
+    open.call.id === result.tool_use_id ? { call: open.call, started: open.started, result } : open,
   );
-  const results = openCalls.flatMap((open) => open.result ?? []);
-  const isComplete = results.length === openCalls.length;
+  const results = openCalls.map((open) => open.result);
+  const isComplete = results.every((each) => each !== null);
   history.openCalls = isComplete ? [] : openCalls;
   if (isComplete) addMessage(history, { role: "user", content: results });
 }

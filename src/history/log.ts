@@ -12,7 +12,8 @@ export function lengthOf<T>(log: Log<T>): number {
 }
 
 export function lastOf<T>(log: Log<T>): T | undefined {
-  return log.at(-1)?.at(-1);
+  const page = log[log.length - 1];
+  return page?.[page.length - 1];
 }
 
 export function slice<T>(log: Log<T>, from = 0, to = lengthOf(log)): T[] {

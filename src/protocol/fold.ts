@@ -170,8 +170,6 @@ export class StreamFolder {
     const json = this.#open.get(index);
     if (!block || json === undefined) throw new Error(`block ${index} closed, but was not open`);
     this.#open.delete(index);
-    if (block.type === "text") block.text = detached(block.text);
-    if (block.type === "thinking" && block.thinking) block.thinking = detached(block.thinking);
     if (json) {
       const input = parseInput(json);
       if (input) Object.assign(block, { input });
@@ -185,13 +183,11 @@ export class StreamFolder {
     if (measure(event).problem) throw new Error("message_delta is malformed");
     const { type: _, delta, usage, ...rest } = event;
     const state = this.#state;
-    const { content } = state.message;
-    state.message = overlay(state.message, {
-      ...rest,
-      ...delta,
-      content,
-      usage: overlay(state.message.usage, usage),
-    });
+    const { content, usage: before } = state.message;
+    state.message = overlay(
+      state.message,
+      Object.assign(rest, delta, { content, usage: overlay(before, usage) }),
+    );
   }
 
   #stop(): void {
@@ -205,14 +201,9 @@ export class StreamFolder {
 }
 
 function overlay<T>(base: T, update: object | undefined): T {
-  const merged = { ...base } as Record<string, unknown>;
-  for (const [key, value] of Object.entries(update ?? {})) merged[key] = value ?? merged[key] ?? null;
+  const merged: Record<string, unknown> = Object.assign({}, base);
+  for (const key in update) merged[key] = update[key as keyof object] ?? merged[key] ?? null;
   return merged as T;
-}
-
-/** Deltas are slices of network chunks, and would keep those alive for as long as the history. */
-function detached(text: string): string {
-  return JSON.parse(JSON.stringify(text));
 }
 
 function textIn(value: unknown): string {

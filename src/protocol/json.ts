@@ -59,6 +59,26 @@ export function copyJson<T>(value: T): T {
   return JSON.parse(text);
 }
 
+/** A deep copy of JSON data that shares its strings, so that it costs by the node and not by the byte. */
+export function copy<T>(value: T): T {
+  if (typeof value !== "object" || value === null) return value;
+  if (Array.isArray(value)) return value.map(copy) as T;
+  if (Object.getPrototypeOf(value) !== Object.prototype || Object.hasOwn(value, "__proto__"))
+    return copyJson(value);
+  const fields: Record<string, unknown> = {};
+  for (const key in value) fields[key] = copy(value[key]);
+  return fields as T;
+}
+
+/** `compute`, skipped while its argument is the one that it had last. The argument must never change. */
+export function remembering<In, Out>(compute: (value: In) => Out): (value: In) => Out {
+  let last: { value: In; result: Out } | undefined;
+  return (value) => {
+    if (!last || last.value !== value) last = { value, result: compute(value) };
+    return last.result;
+  };
+}
+
 /** A short fingerprint (FNV-1a and length). It notices change; it does not resist forgery. */
 export function digest(value: unknown): string {
   const text = JSON.stringify(value);

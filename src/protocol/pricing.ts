@@ -42,11 +42,13 @@ export function iterationsOf(usage: ReportedUsage): readonly Counts[] {
     : [usage];
 }
 
+/** `minPrompt` sets the tier of counts that leave their prompt out. */
 export function chargesOf(
   usage: ReportedUsage,
   model: string,
   prices: Prices,
   role: Role = "executor",
+  minPrompt = 0,
 ): Charge[] {
   const factor =
     (usage.service_tier === "batch" ? BATCH_FACTOR : 1) * (usage.inference_geo === "us" ? US_ONLY_FACTOR : 1);
@@ -69,8 +71,8 @@ export function chargesOf(
     const price = findPrice(charge.model, prices, speed);
     if (price) {
       const fast = speed === "fast" ? (price.fastFactor as number) : 1;
-      charge.costUsd =
-        tokenCost(charge, promptTokens(counts), price) * factor * fast + charge.webSearches * WEB_SEARCH_USD;
+      const prompt = Math.max(promptTokens(counts), minPrompt);
+      charge.costUsd = tokenCost(charge, prompt, price) * factor * fast + charge.webSearches * WEB_SEARCH_USD;
     }
     return charge;
   });

@@ -60,11 +60,9 @@ export function addCharges(
     const { model, role } = charge;
     costUsd = addCost(costUsd, charge.costUsd);
     if (charge.estimated) estimatedUsd += charge.costUsd ?? 0;
-    byModel = {
-      ...byModel,
-      [model]: addSpend(Object.hasOwn(byModel, model) ? byModel[model] : undefined, charge),
-    };
-    byRole = { ...byRole, [role]: addSpend(byRole[role], charge) };
+    const spend = addSpend(Object.hasOwn(byModel, model) ? byModel[model] : undefined, charge);
+    byModel = Object.fromEntries([...Object.entries(byModel), [model, spend]]);
+    byRole = { executor: byRole.executor, advisor: byRole.advisor, [role]: addSpend(byRole[role], charge) };
   }
   return { costUsd, estimatedUsd, contextTokens, byModel, byRole };
 }

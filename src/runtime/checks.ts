@@ -42,12 +42,8 @@ export function amount(name: string, value: number): number {
 }
 
 export function oneOf<const T>(name: string, value: T | undefined, choices: readonly T[]): T | undefined {
-  demand(
-    value === undefined || choices.includes(value),
-    name,
-    `one of ${choices.map(describe).join(", ")}`,
-    value,
-  );
+  if (value !== undefined && !choices.includes(value))
+    demand(false, name, `one of ${choices.map(describe).join(", ")}`, value);
   return value;
 }
 

@@ -9,7 +9,7 @@ import type { Input } from "../history/input.ts";
 import { slice } from "../history/log.ts";
 import { messagesOf } from "../history/view.ts";
 import type { Message, ToolCall } from "../protocol/blocks.ts";
-import { isRecord } from "../protocol/json.ts";
+import { copy, isRecord } from "../protocol/json.ts";
 import type { Usage } from "../protocol/usage.ts";
 import { checkKeys, demand, invalidOption, oneOf } from "./checks.ts";
 import { Driver } from "./driver.ts";
@@ -171,8 +171,14 @@ export class Conversation {
 /** The options as they are now, whatever the caller does to its own objects later. */
 function detach(options: ConversationOptions, { system, params, prices }: Settings): ConversationOptions {
   const { advisor, retry, repeatableTools, tools } = options;
-  const copies = structuredClone({ advisor, retry, repeatableTools });
-  return { ...options, ...copies, messages: undefined, system, params, prices, tools: tools && [...tools] };
+  const copies = copy({ advisor, retry, repeatableTools });
+  return Object.assign({}, options, copies, {
+    messages: undefined,
+    system,
+    params,
+    prices,
+    tools: tools?.slice(),
+  });
 }
 
 export function checkRunOptions(options: SendOptions, keys: string[]): void {

@@ -4,7 +4,11 @@
  */
 import { type Actor, type ActorOptions, createActor } from "xstate";
 import type { Context, MachineInput } from "../../machines/context.ts";
-import type { ConversationMachine, ConversationSnapshot } from "../../machines/conversation.ts";
+import {
+  type ConversationMachine,
+  type ConversationSnapshot,
+  unsavedMachine,
+} from "../../machines/conversation.ts";
 import type { Command, Emitted, TurnError, TurnResult } from "../../machines/events.ts";
 import { ConversationError, messageOf } from "../protocol/errors.ts";
 import { NO_USAGE } from "../protocol/usage.ts";
@@ -38,9 +42,11 @@ export const NOT_STARTED: TurnResult = Object.freeze({
   toolCalls: [],
 });
 
-/** `provide` builds the whole chart anew, so all conversations share one machine. */
+/** `provide` builds the whole chart anew, so all conversations share these two. */
 const wirings = new WeakMap<object, Wiring>();
-const machine = provideEffects((system) => wirings.get(system) as Wiring);
+const wiringOf = (system: object): Wiring => wirings.get(system) as Wiring;
+const saved = provideEffects(wiringOf);
+const unsaved = provideEffects(wiringOf, unsavedMachine);
 
 export class Driver {
   readonly #wiring: Wiring;
@@ -56,7 +62,7 @@ export class Driver {
     { input, inspect }: Options,
     onEvent: (event: ConversationEvent) => void,
   ) {
-    this.#wiring = { ...wiring, onDelta: (delta) => this.#publish(delta) };
+    this.#wiring = { onDelta: (delta) => this.#publish(delta), ...wiring };
     this.#inspect = inspect;
     this.#onEvent = onEvent;
     this.#actor = this.#start(input);
@@ -71,7 +77,7 @@ export class Driver {
   }
 
   tell(command: Command): void {
-    this.#actor.send({ ...command, at: Date.now() });
+    this.#actor.send(Object.assign(command, { at: Date.now() }));
   }
 
   run(run: Run): Promise<TurnResult> {
@@ -80,7 +86,7 @@ export class Driver {
         if (this.#queue[0] === queued) this.tell({ type: "abort" });
         else if (run.kind !== "submit") this.#remove(queued).resolve(NOT_STARTED);
       };
-      const queued: Queued = { ...run, resolve, reject, onAbort };
+      const queued: Queued = { resolve, reject, onAbort, ...run };
       for (const signal of run.signals) signal?.addEventListener("abort", onAbort);
       if (this.#queue.push(queued) === 1) this.#begin(queued);
       else if (isAborted(run)) onAbort();
@@ -88,7 +94,7 @@ export class Driver {
   }
 
   #start(input: MachineInput): Actor<ConversationMachine> {
-    const actor = createActor(machine, { input, inspect: this.#inspect });
+    const actor = createActor(input.saved === undefined ? unsaved : saved, { input, inspect: this.#inspect });
     wirings.set(actor.system, this.#wiring);
     actor.on("*", (event) => this.#hear(event));
     actor.subscribe({ error: (defect) => this.#survive(defect) });

@@ -23,8 +23,11 @@ export interface Wiring extends RequestHooks {
 }
 
 /** `wiringOf` finds a conversation's wiring from its actor system, so that one machine can serve many. */
-export function provideEffects(wiringOf: (system: object) => Wiring): ConversationMachine {
-  return conversationMachine.provide({
+export function provideEffects(
+  wiringOf: (system: object) => Wiring,
+  machine = conversationMachine,
+): ConversationMachine {
+  return machine.provide({
     actors: {
       request: requestEffect(wiringOf),
       tools: toolsEffect(wiringOf),

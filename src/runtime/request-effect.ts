@@ -11,8 +11,10 @@ import { readAdvice } from "../protocol/consult.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { classify, type Failure, failure } from "../protocol/failures.ts";
 import { type FoldObserver, type Received, type StreamEvent, StreamFolder } from "../protocol/fold.ts";
-import { parseEvent } from "../protocol/parse-event.ts";
+import { joinDeltas } from "../protocol/join-deltas.ts";
+import { copy } from "../protocol/json.ts";
 import type { Role } from "../protocol/usage.ts";
+import { lockstep } from "./lockstep.ts";
 import { causes, type Transport } from "./transport.ts";
 
 export type Delta = { type: "text"; text: string } | { type: "thinking"; text: string };
@@ -56,6 +58,7 @@ class Exchange implements FoldObserver {
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #lastLife = Date.now();
+  #isSent = false;
   #isOver = false;
   #isDrained = false;
   /** How many blocks have gone to the chart with advice. */
@@ -69,6 +72,9 @@ class Exchange implements FoldObserver {
   }
 
   async run(transport: Transport): Promise<void> {
+    await lockstep();
+    if (this.#isOver) return;
+    this.#isSent = true;
     this.#watch();
     try {
       const response = await transport(this.#input.request, this.#controller.signal);
@@ -78,6 +84,7 @@ class Exchange implements FoldObserver {
         this.#pushWhole(await response.json());
       else if (response.body) await this.#read(response.body);
       this.#isDrained = true;
+      await lockstep();
       this.end(failure("broken_stream", "The stream ended before message_stop."));
     } catch (error) {
       const broken = failure("broken_stream", `The stream broke: ${messageOf(error)}.`);
@@ -87,7 +94,7 @@ class Exchange implements FoldObserver {
   }
 
   /** Reports the response if it is whole, and `cause` if it is not. */
-  end(cause: Failure, reached = true): void {
+  end(cause: Failure, reached = this.#isSent): void {
     if (this.#isOver) return;
     this.release();
     const folded = this.#folder.result();
@@ -120,14 +127,14 @@ class Exchange implements FoldObserver {
       const { done, value } = await this.#reader.read();
       if (done) return;
       this.#lastLife = Date.now();
-      parser.feed(decoder.decode(value, { stream: true }));
+      parser.feed(joinDeltas(decoder.decode(value, { stream: true })));
     }
     await this.#reader.cancel();
   }
 
   #push(data: string): void {
     if (this.#isOver || this.#folder.done || data === "") return;
-    const event = parseEvent(data);
+    const event: StreamEvent | { type: "error" } = JSON.parse(data);
     if (event.type === "error") {
       this.end(classify(event));
       return;
@@ -167,7 +174,7 @@ class Exchange implements FoldObserver {
       this.#report({ type: "consult.called", id: block.id });
     } else if (block.type === "advisor_tool_result") {
       // The chart freezes what it is given, and a block that is still open must stay ours to fill.
-      const blocks = isAdvice(block) ? structuredClone(content.slice(this.#reported)) : [];
+      const blocks = isAdvice(block) ? copy(content.slice(this.#reported)) : [];
       this.#reported += blocks.length;
       this.#awaitsAdvice = false;
       this.#report({ type: "consult.answered", id: block.tool_use_id, advice: readAdvice(block), blocks });

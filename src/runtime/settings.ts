@@ -3,7 +3,7 @@ import type { Params, ReservedParam, Settings } from "../../machines/settings.ts
 import { contentProblem } from "../history/shape.ts";
 import { isBlankText } from "../protocol/blocks.ts";
 import { ConversationError } from "../protocol/errors.ts";
-import { digest, isRecord } from "../protocol/json.ts";
+import { digest, isRecord, remembering } from "../protocol/json.ts";
 import { findModel, type Rates } from "../protocol/models.ts";
 import { findPrice, type Prices } from "../protocol/pricing.ts";
 import { resolveAdvisor, resolveTtl } from "./advisor-settings.ts";
@@ -43,6 +43,9 @@ const RESERVED: Record<ReservedParam, string> = {
   output_format: "Use params.output_config.format.",
 };
 
+/** An application tends to give all of its conversations one prompt. */
+const systemDigest = remembering(digest);
+
 /** Longer waits overflow `setTimeout`. */
 const MAX_TIMER_MS = 2 ** 31 - 1;
 
@@ -64,7 +67,7 @@ export function resolveSettings(options: TurnOptions): Settings {
     ...(system && { system }),
     tools,
     toolModes,
-    digests: { system: digest(system ?? ""), tools: digest(tools) },
+    digests: { system: systemDigest(system ?? ""), tools: digest(tools) },
     params: resolveParams(options.params),
     advisor: advisor === false ? null : resolveAdvisor(advisor, model),
     cache: resolveTtl("cache", options.cache ?? true),

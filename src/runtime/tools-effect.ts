@@ -8,6 +8,7 @@ import { toolKey } from "../../machines/settings.ts";
 import { toToolResult } from "../history/input.ts";
 import type { ToolCall, ToolResult } from "../protocol/blocks.ts";
 import { messageOf } from "../protocol/errors.ts";
+import { copy } from "../protocol/json.ts";
 import type { Tool } from "./options.ts";
 import { keyOf } from "./tool-settings.ts";
 
@@ -23,17 +24,26 @@ export function stockToolbox(toolbox: Toolbox, tools: readonly Tool[] = []): Too
 export function toolsEffect(wiringOf: (system: object) => { toolbox: Toolbox }): Effects["tools"] {
   return fromCallback<ToolsCommand>(({ sendBack, receive, system }) => {
     const { toolbox } = wiringOf(system);
-    let controller: AbortController | undefined;
+    let batch: Batch | undefined;
     const report = (result: ToolResult): void => sendBack({ type: "tool.returned", result, at: Date.now() });
     receive((command) => {
-      if (command.type === "abort") return controller?.abort();
-      controller = new AbortController();
-      for (const sequence of sequencesOf(command.calls))
-        void runSequence(toolbox, sequence, controller.signal, report);
+      if (command.type === "abort") return batch?.abort();
+      batch = new Batch();
+      for (const sequence of sequencesOf(command.calls)) void runSequence(toolbox, sequence, batch, report);
     });
     sendBack({ type: "effects.started" });
-    return () => controller?.abort();
+    return () => batch?.abort();
   });
+}
+
+/** The calls of one response. Their signal is made only if a tool asks for it, since few do and it is dear. */
+class Batch extends AbortController {
+  isAborted = false;
+
+  override abort(): void {
+    this.isAborted = true;
+    super.abort();
+  }
 }
 
 /** Calls run side by side, but those of one toolset act on one screen, and so in order. */
@@ -49,28 +59,34 @@ function sequencesOf(calls: readonly ToolCall[]): Iterable<ToolCall[]> {
 async function runSequence(
   toolbox: Toolbox,
   calls: ToolCall[],
-  signal: AbortSignal,
+  batch: Batch,
   report: (result: ToolResult) => void,
 ): Promise<void> {
   // Listeners hear of a call first, and may still abort it.
   await undefined;
   let hasFailed = false;
   for (const call of calls) {
-    const skipped = signal.aborted ? "the turn was aborted" : hasFailed && "an earlier action failed";
+    const skipped = batch.isAborted ? "the turn was aborted" : hasFailed && "an earlier action failed";
     const result: ToolResult = skipped
       ? toToolResult(call, `The call was not run: ${skipped}.`, true)
-      : await runCall(toolbox.get(toolKey(call)) as Tool, call, signal);
+      : await runCall(toolbox.get(toolKey(call)) as Tool, call, batch);
     hasFailed = result.is_error === true;
     // A tool that fails because it was aborted has said nothing of its work, so its call stays interrupted.
-    if (skipped || !hasFailed || !signal.aborted) report(result);
+    if (skipped || !hasFailed || !batch.isAborted) report(result);
   }
 }
 
-async function runCall(tool: Tool, call: ToolCall, signal: AbortSignal): Promise<ToolResult> {
+async function runCall(tool: Tool, call: ToolCall, batch: Batch): Promise<ToolResult> {
   try {
     // The call is frozen history; a tool may do as it likes with its own copy.
-    const toolUse = JSON.parse(JSON.stringify(call)) as BetaToolUseBlock;
-    const context = { toolUse, toolUseBlock: toolUse, signal };
+    const toolUse = copy(call) as BetaToolUseBlock;
+    const context = {
+      toolUse,
+      toolUseBlock: toolUse,
+      get signal(): AbortSignal {
+        return batch.signal;
+      },
+    };
     if (call.toolset_name)
       return toToolResult(call, await (tool as BetaRunnableToolset).run(context, toolUse));
     const runnable = tool as BetaRunnableTool<unknown>;

@@ -5,6 +5,7 @@ import type { PlannedRequest } from "../../machines/context.ts";
 import type { Message } from "../protocol/blocks.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { classify, type Failure, failure } from "../protocol/failures.ts";
+import { remembering } from "../protocol/json.ts";
 
 /** What we need of a client. `Anthropic`, `AnthropicBedrock`, `AnthropicVertex` and the others all fit. */
 export interface Client {
@@ -40,10 +41,13 @@ function serialize(message: Message): string {
   return text;
 }
 
+/** The system prompt is most of a short request, and is seldom another from one request to the next. */
+const systemField = remembering((system: unknown) => (system ? `,"system":${JSON.stringify(system)}` : ""));
+
 /** The JSON body of a request. Betas and two ids travel as headers. */
 export function bodyOf({ params, messages }: PlannedRequest): string {
-  const { betas: _, user_profile_id: __, workspace_id: ___, ...fields } = params;
-  const head = `${JSON.stringify(fields).slice(0, -1)},"stream":true,"messages":`;
+  const { betas: _, user_profile_id: __, workspace_id: ___, system, ...fields } = params;
+  const head = `${JSON.stringify(fields).slice(0, -1)}${systemField(system)},"stream":true,"messages":`;
   // A thread sends each message once, so keeping its text would only cost memory.
   if (params.thread || messages.length === 0) return `${head}${JSON.stringify(messages)}}`;
   const parts = messages.map(serialize);
@@ -57,7 +61,7 @@ export function clientTransport(client: Client): Transport {
     try {
       return await client.beta.messages
         .create(
-          { ...request.params, messages: request.messages, stream: true },
+          { messages: request.messages, stream: true, ...request.params },
           { body: bodyOf(request), headers: { "content-type": "application/json" }, maxRetries: 0, signal },
         )
         .asResponse();

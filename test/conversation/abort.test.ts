@@ -138,3 +138,13 @@ test("the error with which a repeatable tool answers an abort does not beat its 
   await conversation.resume();
   expect(conversation.messages[2].content).toMatchObject([{ content: "contents" }]);
 });
+
+test("a request that is aborted before it leaves is neither sent nor booked", async () => {
+  const { conversation, simulator } = start([say("Hi.")]);
+  const controller = new AbortController();
+  const turn = conversation.send("Go", { signal: controller.signal });
+  controller.abort();
+  expect(await turn).toMatchObject({ status: "aborted", usage: { costUsd: 0 } });
+  expect((await conversation.resume()).text).toBe("Hi.");
+  expect(simulator.requests).toHaveLength(1);
+});

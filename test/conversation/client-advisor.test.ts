@@ -1,6 +1,6 @@
 import { priceUsage } from "advisor-machine";
 import { callTool, consult, say, stop, think } from "advisor-machine/testing";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { CHECKING, outline, start } from "../support/harness.ts";
 import { overWire, refusal, reply } from "../support/wire.ts";
 
@@ -124,10 +124,12 @@ test("no consult starts once the budget is spent", async () => {
 });
 
 test("an abort during a consult is booked, and resume asks again", async () => {
-  const { conversation } = start([consult()], client());
+  const { conversation, simulator } = start([consult("A", { delayMs: 300 })], client());
   const controller = new AbortController();
-  conversation.on("consultStarted", () => controller.abort());
-  expect(codesOf(await conversation.send("Go", { signal: controller.signal }))).toEqual(["interrupted"]);
+  const turn = conversation.send("Go", { signal: controller.signal });
+  await vi.waitFor(() => expect(asked(simulator)).toHaveLength(1), { interval: 1 });
+  controller.abort();
+  expect(codesOf(await turn)).toEqual(["interrupted"]);
   expect(conversation.usage.estimatedUsd).toBeGreaterThan(0);
   expect(codesOf(await conversation.resume())).toEqual(["interrupted", "ok"]);
 });

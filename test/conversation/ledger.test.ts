@@ -189,3 +189,14 @@ test("priceUsage refuses half a price", () => {
     /cacheWrite5m/,
   );
 });
+
+test("the estimated output of a broken response is priced at its prompt's tier", async () => {
+  const longContext = { ...RATES, output: 1000, aboveTokens: 5000 };
+  const { conversation, eventsOf } = start([say("word ".repeat(200)), breakStream("close")], {
+    prices: { [CHECKING.model]: { ...RATES, longContext } },
+  });
+  await conversation.send("word ".repeat(10_000));
+  const output = eventsOf("usage")[0].charges.at(-1);
+  expect(output).toMatchObject({ estimated: true, inputTokens: 0 });
+  expect(output.costUsd).toBeCloseTo(output.outputTokens / 1000);
+});

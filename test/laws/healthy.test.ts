@@ -1,7 +1,9 @@
+import { openConversation } from "advisor-machine";
+import { createSimulator } from "advisor-machine/testing";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { healthyTurn, pair, runs, text } from "../support/arbitraries.ts";
-import { start, tool, WEB_SEARCH } from "../support/harness.ts";
+import { clientOf, start, tool, WEB_SEARCH } from "../support/harness.ts";
 
 const conversations = fc.record({
   models: pair,
@@ -11,12 +13,12 @@ const conversations = fc.record({
 });
 
 describe.each([false, true])("over generated conversations, with thread: %s", (thread) => {
+  function optionsFor({ model, advisor }) {
+    return { model, advisor: { model: advisor }, tools: [tool("read"), WEB_SEARCH], thread };
+  }
+
   async function play({ models, turns, ...switches }, wire = {}) {
-    const run = start(
-      [],
-      { model: models.model, advisor: { model: models.advisor }, tools: [tool("read"), WEB_SEARCH], thread },
-      { ...switches, ...wire },
-    );
+    const run = start([], optionsFor(models), { ...switches, ...wire });
     const statuses = [];
     for (const [input, steps] of turns) {
       run.simulator.enqueue(...steps);
@@ -63,8 +65,33 @@ describe.each([false, true])("over generated conversations, with thread: %s", (t
     });
   });
 
+  law(
+    "the chart's shortcuts, which a store rules out, change no entry",
+    async (run, { models, turns, ...switches }) => {
+      const simulator = createSimulator({ script: turns.flatMap(([, steps]) => steps), ...switches });
+      const store = {
+        read: async () => [],
+        append: async () => {},
+        list: async () => [],
+        delete: async () => {},
+      };
+      const stored = await openConversation({
+        ...optionsFor(models),
+        client: clientOf(simulator),
+        store,
+        id: "a",
+      });
+      for (const [input] of turns) await stored.send(input);
+      const timeless = ({ transcript }) =>
+        JSON.stringify(transcript, (key, value) => (key === "at" || key === "durationMs" ? 0 : value));
+      expect(timeless(run.conversation)).toBe(timeless(stored));
+    },
+  );
+
   test("any chunking of the stream gives the same history", () => {
-    const sizes = fc.array(fc.integer({ min: 1, max: 200 }), { minLength: 1 });
+    const sizes = fc.array(fc.oneof(fc.integer({ min: 1, max: 200 }), fc.integer({ min: 200, max: 5000 })), {
+      minLength: 1,
+    });
     const property = fc.asyncProperty(
       conversations,
       sizes,

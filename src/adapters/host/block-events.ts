@@ -2,7 +2,7 @@
 
 import type { Block } from "../../protocol/blocks.ts";
 import type { Received, StreamEvent } from "../../protocol/fold.ts";
-import { copy } from "./copy.ts";
+import { copy } from "../../protocol/json.ts";
 
 export function messageStart(message: Received): StreamEvent {
   const opening = { ...message, content: [], stop_reason: null, stop_sequence: null };

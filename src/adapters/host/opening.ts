@@ -6,8 +6,8 @@ import type { History } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
 import { interruptedResult } from "../../history/input.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
+import { copy } from "../../protocol/json.ts";
 import { withClientConsults } from "./client-consults.ts";
-import { copy } from "./copy.ts";
 import type { CarriedState } from "./state.ts";
 
 export function openingHistory(given: readonly Message[], state: CarriedState | undefined): History {

@@ -5,8 +5,8 @@ import type { History } from "../../history/history.ts";
 import { contentProblem } from "../../history/shape.ts";
 import type { Block } from "../../protocol/blocks.ts";
 import type { Consult } from "../../protocol/consult.ts";
+import { copy } from "../../protocol/json.ts";
 import type { Usage } from "../../protocol/usage.ts";
-import { copy } from "./copy.ts";
 import { replyContent } from "./reply.ts";
 import { type CarriedState, carriedState, isCarriedState } from "./state.ts";
 

@@ -18,7 +18,6 @@ import {
 import type { Received, StreamEvent } from "../../protocol/fold.ts";
 import type { Role } from "../../protocol/usage.ts";
 import { blockOpening, blockStop, messageEnd, messageStart } from "./block-events.ts";
-import { joiningDeltas } from "./delta-joiner.ts";
 
 /** A ping goes out for this many events held back, so that the host's idle timer sees life. */
 const HELD_PER_PING = 64;
@@ -31,7 +30,6 @@ export interface StreamSink {
 
 export class Splicer {
   readonly #sink: StreamSink;
-  readonly #write: StreamSink["write"];
   readonly #keptSoFar: () => Block[];
   /** The blocks that earlier responses left, and the response under way. */
   #kept: Block[] = [];
@@ -46,7 +44,6 @@ export class Splicer {
   constructor(sink: StreamSink, blank: Received, keptSoFar: () => Block[]) {
     this.#message = blank;
     this.#sink = sink;
-    this.#write = joiningDeltas((event) => sink.write(event));
     this.#keptSoFar = keptSoFar;
   }
 
@@ -59,7 +56,7 @@ export class Splicer {
       this.#message = message;
       this.#kept = this.#keptSoFar();
     } else if (event.type === "content_block_delta" && event.index === live?.from) {
-      this.#write(live.from === live.to ? event : { ...event, index: live.to });
+      this.#sink.write(live.from === live.to ? event : { ...event, index: live.to });
     } else if (event.type === "content_block_stop" && event.index === live?.from) {
       this.#closeLive();
     } else if (!("index" in event && this.#reveal(message.content, event.index))) {
@@ -70,7 +67,7 @@ export class Splicer {
   /** Shows a whole block, ahead of any that are held. */
   show(block: Block): void {
     const index = this.#begin(block);
-    if (index !== undefined) this.#write(blockStop(index));
+    if (index !== undefined) this.#sink.write(blockStop(index));
   }
 
   /** Shows what is left of the reply, and ends the stream. */
@@ -79,7 +76,7 @@ export class Splicer {
     this.#message = reply;
     this.#open();
     for (const block of reply.content) this.show(block);
-    for (const event of messageEnd(reply)) this.#write(event);
+    for (const event of messageEnd(reply)) this.#sink.write(event);
   }
 
   /** Shows the block at `index` and all before it, if it is worth it and safe. */
@@ -102,23 +99,23 @@ export class Splicer {
     this.#shown.add(key);
     this.#closeLive();
     this.#open();
-    for (const event of blockOpening(block, this.#nextIndex)) this.#write(event);
+    for (const event of blockOpening(block, this.#nextIndex)) this.#sink.write(event);
     return this.#nextIndex++;
   }
 
   #open(): void {
-    if (!this.#isOpen) this.#write(messageStart(this.#message));
+    if (!this.#isOpen) this.#sink.write(messageStart(this.#message));
     this.#isOpen = true;
   }
 
   #closeLive(): void {
-    if (this.#live) this.#write(blockStop(this.#live.to));
+    if (this.#live) this.#sink.write(blockStop(this.#live.to));
     this.#live = undefined;
   }
 
   #hold({ type }: { type: string }): void {
     const isDue = type === "ping" || ++this.#held % HELD_PER_PING === 0;
-    if (isDue && this.#isOpen) this.#write({ type: "ping" } as unknown as StreamEvent);
+    if (isDue && this.#isOpen) this.#sink.write({ type: "ping" } as unknown as StreamEvent);
   }
 }
 

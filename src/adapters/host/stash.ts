@@ -3,7 +3,7 @@
  * The framework converts a placeholder, and the blocks take its place in the request.
  */
 import { type Block, blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
-import { copy } from "./copy.ts";
+import { copy } from "../../protocol/json.ts";
 import { type HostView, withHostEdits } from "./host-edits.ts";
 import type { TurnRecord } from "./record.ts";
 import type { HostRequest } from "./request.ts";

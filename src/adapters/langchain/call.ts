@@ -3,8 +3,8 @@
 import type { BaseMessage } from "@langchain/core/messages";
 import { type Block, isAdvisorBlock } from "../../protocol/blocks.ts";
 import type { Received, StreamEvent } from "../../protocol/fold.ts";
+import { copy } from "../../protocol/json.ts";
 import type { Transport } from "../../runtime/transport.ts";
-import { copy } from "../host/copy.ts";
 import type { HostOptions } from "../host/options.ts";
 import { Relay } from "../host/relay.ts";
 import type { HostRequest } from "../host/request.ts";
