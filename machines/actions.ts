@@ -5,7 +5,7 @@ import { failure } from "../src/protocol/failures.ts";
 import type { Context, Journal } from "./context.ts";
 import type { RequestCommand, ToolsCommand } from "./effects.ts";
 import type { Emitted, EventOf, MachineEvent } from "./events.ts";
-import { type StepReport, stepFor } from "./lookahead.ts";
+import { type Foreseen, stepFor } from "./lookahead.ts";
 import {
   planConsult,
   recordClientAdvice,
@@ -21,7 +21,6 @@ import { giveUp, scheduleRetry } from "./policies/retries.ts";
 import { refuseCalls, runningCalls, startTools } from "./policies/tools.ts";
 import {
   abandonSave,
-  beginTurn,
   endTurn,
   halt,
   reachLimit,
@@ -55,8 +54,6 @@ function commit<Params>(
   }) as Action<Params>;
 }
 
-const recordReport = commit<undefined>((context, event) => stepFor(context, event as StepReport));
-
 /** Makes an action of a policy. `Type` is the event on whose transitions the chart names it. */
 function act<Type extends MachineEvent["type"], Params = undefined>(
   policy: (step: Step, event: EventOf<Type>, params: Params) => void,
@@ -79,11 +76,7 @@ function tell(
 }
 
 export const actions = {
-  beginTurn: act<"send">(beginTurn),
-  resumeTurn: act<"resume">((step, { pauses = 0 }) => {
-    resumeTurn(step);
-    step.count({ pauses });
-  }),
+  recordEvent: commit<undefined>((context, event) => stepFor(context, event as Foreseen)),
   takeResults: act<"submit">((step, { results, isAborted }) => {
     resumeTurn(step, results);
     if (isAborted) halt(step, { type: "abort" });
@@ -114,7 +107,6 @@ export const actions = {
       failure: advisorFailure(context, (event as EventOf<"consult.answered">).advice.errorCode),
     },
   ]),
-  recordResponse: recordReport,
   recordUnadvisedResponse: act<"response.completed">((step, { folded }) =>
     recordUnadvisedResponse(step, folded),
   ),
@@ -152,7 +144,6 @@ export const actions = {
   runTools: tell((context) => ["tools", { type: "run", calls: runningCalls(context) }]),
   spareTools: act((step) => step.set({ unrun: step.context.running })),
   abortTools: tell(() => ["tools", { type: "abort" }]),
-  recordToolReturn: recordReport,
 
   recordSave: act<"saved">((step, { length }) =>
     step.set({ journal: { ...(step.context.journal as Journal), saved: length } }),

@@ -2,7 +2,7 @@
 import { chart } from "./setup.ts";
 
 export const advisor = chart.createStateConfig({
-  initial: "choosing",
+  initial: "available",
   states: {
     choosing: {
       always: [

@@ -17,7 +17,7 @@ export const conversationMachine = chart.createMachine({
   ],
   on: {
     update: { actions: "stageUpdate" },
-    "tool.returned": { actions: "recordToolReturn" },
+    "tool.returned": { actions: "recordEvent" },
   },
   states: { turn, advisor, journal },
 });

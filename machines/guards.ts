@@ -2,7 +2,7 @@ import { factsOf } from "../src/history/view.ts";
 import type { Context } from "./context.ts";
 import { DECISIONS } from "./decisions.ts";
 import type { EventOf, MachineEvent } from "./events.ts";
-import { type StepReport, stepFor } from "./lookahead.ts";
+import { type Foreseen, stepFor } from "./lookahead.ts";
 import { callsLeft, type Standing, standingOf } from "./policies/advisor-choice.ts";
 import { openConsult } from "./policies/client-advisor.ts";
 import { insistsOnAdvice } from "./policies/consults.ts";
@@ -76,12 +76,12 @@ const plain = {
   hasCooledDown: when(hasCooledDown),
 };
 
-/** Whether `deciding` would take this decision, once the report is recorded. */
+/** Whether `deciding` would take this decision, once the event is recorded. */
 function leadsTo({ context, event }: Parameters<Guard>[0], decision: keyof typeof plain): boolean {
   if (context.journal) return false;
-  const after = { context: stepFor(context, event as StepReport).context, event };
-  const first = DECISIONS.find(({ guard }) => !guard || plain[guard](after));
-  return after.context.running.length === 0 && first?.guard === decision;
+  const after = { context: stepFor(context, event as Foreseen).context, event };
+  if (after.context.running.length > 0 || !plain[decision](after)) return false;
+  return DECISIONS.find(({ guard }) => !guard || plain[guard](after))?.guard === decision;
 }
 
 export const guards = {

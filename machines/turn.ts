@@ -1,10 +1,10 @@
 /**
  * The turn. Everything passes through `deciding`, whose transitions are the whole loop. Nothing is sent,
  * run or reported until what leads to it is saved. Without a store, the states that wait for that are
- * skipped, and the two transitions of an ordinary step go straight to where `deciding` would lead.
+ * skipped, and the transitions of an ordinary turn take a shortcut to where `deciding` would lead.
  */
 import { and, raise } from "xstate";
-import { DECISIONS } from "./decisions.ts";
+import { DECISIONS, shortcut } from "./decisions.ts";
 import { delayOf } from "./policies/retries.ts";
 import { chart } from "./setup.ts";
 
@@ -13,10 +13,11 @@ const ABORT_GRACE_MS = 5000;
 
 const atRest = chart.createStateConfig({
   on: {
-    send: { actions: "beginTurn", target: "deciding" },
+    send: [shortcut("canSendAtOnce"), { actions: "recordEvent", target: "deciding" }],
     resume: [
       { guard: "isTurnOver", actions: "recallOutcome", target: "ending" },
-      { actions: "resumeTurn", target: "deciding" },
+      shortcut("canSendAtOnce"),
+      { actions: "recordEvent", target: "deciding" },
     ],
     submit: [
       { guard: "isTurnOver", actions: "rejectCommand" },
@@ -49,12 +50,10 @@ const requesting = chart.createStateConfig({
     "response.completed": [
       { guard: "isClientConsult", actions: "recordClientAdvice", target: "errorFallback" },
       { guard: "lacksAdvice", actions: "recordUnadvisedResponse", target: "errorFallback" },
-      {
-        guard: { type: "leadsTo", params: "canRunToolsAtOnce" },
-        actions: ["recordResponse", "startTools"],
-        target: "runningTools.running",
-      },
-      { actions: "recordResponse", target: "deciding" },
+      shortcut("canRunToolsAtOnce"),
+      shortcut("hasOutcome"),
+      shortcut("needsCallersAnswer"),
+      { actions: "recordEvent", target: "deciding" },
     ],
     "response.failed": [
       { guard: "isClientConsult", actions: "recordClientFailure", target: "errorFallback" },
@@ -102,15 +101,12 @@ const runningTools = chart.createStateConfig({
       on: { abort: { actions: ["halt", "spareTools"], target: "#ending" } },
     },
     running: {
+      id: "running",
       entry: ["announceTools", "runTools"],
       on: {
         "tool.returned": [
-          {
-            guard: { type: "leadsTo", params: "canSendAtOnce" },
-            actions: ["recordToolReturn", "planRequest"],
-            target: "#requesting",
-          },
-          { guard: "isLastTool", actions: "recordToolReturn", target: "#deciding" },
+          shortcut("canSendAtOnce"),
+          { guard: "isLastTool", actions: "recordEvent", target: "#deciding" },
         ],
         abort: { actions: ["halt", "abortTools"], target: "#ending" },
         "effects.started": "#deciding",
@@ -120,7 +116,7 @@ const runningTools = chart.createStateConfig({
 });
 
 export const turn = chart.createStateConfig({
-  initial: "settling",
+  initial: "idle",
   on: {
     send: { actions: "rejectCommand" },
     resume: { actions: "rejectCommand" },
@@ -128,15 +124,15 @@ export const turn = chart.createStateConfig({
     abort: { actions: "halt", target: ".ending" },
   },
   states: {
-    settling: {
-      id: "settling",
+    idle: {
+      ...atRest,
+      id: "idle",
+      tags: "idle",
       always: [
-        { guard: "hasLostResponse", actions: "recoverLostResponse", target: "idle" },
+        { guard: "hasLostResponse", actions: "recoverLostResponse" },
         { guard: "wasAwaitingTools", target: "awaitingTools" },
-        { target: "idle" },
       ],
     },
-    idle: { ...atRest, tags: "idle" },
     awaitingTools: { ...atRest, tags: "awaitingTools" },
     deciding: {
       id: "deciding",
@@ -158,14 +154,14 @@ export const turn = chart.createStateConfig({
       id: "ending",
       tags: "streaming",
       entry: "endTurn",
-      always: { guard: "isDoneSaving", actions: "reportTurn", target: "settling" },
+      always: { guard: "isDoneSaving", actions: "reportTurn", target: "idle" },
       on: { abort: { actions: "noteAbort" } },
       initial: "flushing",
       states: {
         flushing: { always: { guard: "isAbortHeldUp", target: "leaving" } },
         leaving: {
           invoke: { src: "wait", input: { minMs: ABORT_GRACE_MS, maxMs: ABORT_GRACE_MS } },
-          on: { waited: { actions: ["abandonSave", "reportTurn"], target: "#settling" } },
+          on: { waited: { actions: ["abandonSave", "reportTurn"], target: "#idle" } },
         },
       },
     },

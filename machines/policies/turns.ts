@@ -35,8 +35,9 @@ export function beginTurn(step: Step, { message, consult }: EventOf<"send">): vo
   for (const row of trailing) step.note("system_message_moved", row.message);
 }
 
-export function resumeTurn(step: Step, results: readonly ToolResult[] = []): void {
+export function resumeTurn(step: Step, results: readonly ToolResult[], pauses = 0): void {
   beginRun(step);
+  step.count({ pauses });
   for (const result of results) answerCall(step, result);
 }
 

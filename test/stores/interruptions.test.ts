@@ -65,13 +65,14 @@ test.each(["input", "end"])("an abort ends the turn although the store hangs on 
   const hanging = new Promise<void>((resolve) => {
     answer = resolve;
   });
+  const hang = vi.fn(() => hanging);
   const conversation = await durable(
     [say("Done.")],
-    watched((types) => types.includes(type) && hanging),
+    watched((types) => types.includes(type) && hang()),
   ).open();
   const controller = new AbortController();
   const turn = conversation.send("Go", { signal: controller.signal }).catch((error) => error);
-  await vi.advanceTimersByTimeAsync(1000);
+  await vi.waitFor(() => expect(hang).toHaveBeenCalled());
   controller.abort();
   await vi.advanceTimersByTimeAsync(5000);
   expect((await turn).code).toBe("store_failed");
