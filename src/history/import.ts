@@ -1,14 +1,13 @@
 import { ADVISOR_NAME, blocksOf, isAdvice, isToolCall, type Message, pairId } from "../protocol/blocks.ts";
 import { copyJson } from "../protocol/json.ts";
 import type { Fact } from "./entries.ts";
-import { repair } from "./repair.ts";
+import { type Repair, repair } from "./repair.ts";
 
 /** The entry that starts a conversation from earlier messages: repaired, copied, and with their consults counted. */
 export function importMessages(
   given: readonly Message[],
-  copy: (messages: Message[]) => Message[] = copyJson,
+  { messages, changes } = repairedCopy(given),
 ): Extract<Fact, { type: "import" }> {
-  const { messages, changes } = repair(given, true);
   const clientConsults = new Set<string>();
   let calls = 0;
   let turnCalls = 0;
@@ -26,7 +25,12 @@ export function importMessages(
   }
   // Advice that the repair had to drop was paid for all the same.
   if (changes.length > 0) calls += Math.max(0, adviceIn(given) - adviceIn(messages));
-  return { type: "import", messages: copy(messages), changes, calls, turnCalls };
+  return { type: "import", messages, changes, calls, turnCalls };
+}
+
+function repairedCopy(given: readonly Message[]): Repair {
+  const { messages, changes } = repair(given, true);
+  return { messages: copyJson(messages), changes };
 }
 
 /** By id, so that a response that was stored twice counts once. */

@@ -10,7 +10,7 @@ import { emptyFaults, endingFaults, responseFaults, systemFaults } from "./messa
 import { clientPairFaults, orderFaults, serverPairFaults } from "./pair-rules.ts";
 import { matchPairs } from "./pairs.ts";
 import { endsInPrefill, lastSpoken, withContinuation } from "./prefill.ts";
-import { assertHistory } from "./shape.ts";
+import { assertHistory, historyProblem } from "./shape.ts";
 import { type Fault, type Row, settle, toGroups, toMessage, toRows } from "./sheet.ts";
 
 export interface Repair {
@@ -67,6 +67,13 @@ export function repairHistory(messages: readonly Message[]): Repair {
     action: "Added a user message that asks to continue.",
   };
   return { messages: withContinuation(repaired.messages), changes: [...repaired.changes, change] };
+}
+
+/** Whether these are messages in which `repair` would change nothing, if they will grow. */
+export function isSound(messages: readonly Message[]): boolean {
+  if (historyProblem(messages)) return false;
+  const rows = toRows(messages);
+  return !firstOf(contentStages(rows)) && !firstOf(structureStages(rows, true));
 }
 
 export function repair(messages: readonly Message[], willGrow: boolean): Repair {

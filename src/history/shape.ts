@@ -11,7 +11,7 @@ export function assertHistory(messages: unknown): asserts messages is Message[] 
   if (problem) throw new ConversationError("invalid_history", `This is not a message history: ${problem}.`);
 }
 
-function historyProblem(messages: unknown): string | undefined {
+export function historyProblem(messages: unknown): string | undefined {
   if (!Array.isArray(messages)) return `messages must be an array, but is ${describe(messages)}`;
   if (messages.length > MAX_MESSAGES)
     return `it has ${messages.length} messages, and the API takes ${MAX_MESSAGES}`;

@@ -56,13 +56,13 @@ export function messagesOf(view: View, from = 0): Message[] {
 export function withMessage(view: View, message: Message): View {
   const position = lengthOf(view);
   let facts = factsOf(view);
-  blocksOf(message).forEach((block, index) => {
+  for (const [index, block] of blocksOf(message).entries()) {
     facts =
       message.role === "assistant" ? afterOutput(facts, block, position) : afterInput(facts, block, message);
     for (const ttl of ttlsOf(block)) {
       facts = { ...facts, markers: [...facts.markers, { message: position, block: index, ttl }] };
     }
-  });
+  }
   return pushed(view, freeze({ message, facts }, true));
 }
 

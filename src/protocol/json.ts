@@ -70,6 +70,20 @@ export function copy<T>(value: T): T {
   return fields as T;
 }
 
+/** Whether a value is plain data that equals the JSON data `known`, in the order of its keys too. */
+export function isSame(value: unknown, known: unknown): boolean {
+  if (value === known) return true;
+  let index = 0;
+  if (Array.isArray(value) && Array.isArray(known)) {
+    for (const item of known) if (!isSame(value[index++], item)) return false;
+    return index === value.length;
+  }
+  if (!isRecord(value) || !isRecord(known) || Object.getPrototypeOf(value) !== Object.prototype) return false;
+  const keys = Object.keys(value);
+  for (const key in known) if (key !== keys[index++] || !isSame(value[key], known[key])) return false;
+  return index === keys.length;
+}
+
 /** `compute`, skipped while its argument is the one that it had last. The argument must never change. */
 export function remembering<In, Out>(compute: (value: In) => Out): (value: In) => Out {
   let last: { value: In; result: Out } | undefined;

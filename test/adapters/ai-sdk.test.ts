@@ -253,6 +253,16 @@ describe.each(AI_VERSIONS)(
       );
     });
 
+    it("honours a change that is made in place, to a message that was sent before", async () => {
+      const { generate, simulator } = start([callTool("read"), callTool("read"), say("End.")]);
+      const messages = followUp(await generate({ prompt: "Go." }));
+      await generate({ messages });
+      messages[2].content[0].output.value = "hidden";
+      await generate({ messages });
+      const results = simulator.requests.slice(-2).map((request) => request.messages[2].content[0].content);
+      expect(results).toEqual(["contents", "hidden"]);
+    });
+
     it("goes on from a damaged record", async () => {
       const { generate, simulator } = start([consult(), say("End.")]);
       const messages = followUp(await generate({ prompt: "Go." }));

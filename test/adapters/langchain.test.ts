@@ -97,6 +97,17 @@ it("sends a call back as a reviewer edited it", async () => {
   ]);
 });
 
+it("reads a record anew once it has changed, and hands out a report that is the caller's own", async () => {
+  const { model, simulator } = start([consult(), say("End.")]);
+  const ask = new HumanMessage("Go.");
+  const reply = await model().invoke([ask]);
+  advisorReport(reply).total.costUsd = 1000;
+  expect(advisorReport(await model().invoke([ask, reply, ask])).total.costUsd).toBeLessThan(1);
+  reply.response_metadata.advisorMachine.record = "{";
+  await model().invoke([ask, reply, ask]);
+  expect(simulator.requests.slice(1).map(({ messages }) => messages[1].content.length)).toEqual([3, 1]);
+});
+
 it("writes messages that ChatAnthropic can go on from, and goes on from a damaged record", async () => {
   const { model, connection, simulator } = start([consult(), say("End.")]);
   const ask = new HumanMessage("Go.");

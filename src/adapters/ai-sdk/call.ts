@@ -60,7 +60,7 @@ export class Call {
     this.#relay = new Relay({
       request,
       options: this.#options,
-      state: this.#stash.state,
+      stash: this.#stash,
       transport: headers.watch(this.#transport(String(url), init)),
       sink: body && {
         write: (event) => this.shortcut?.takes(event) || body.write(event),

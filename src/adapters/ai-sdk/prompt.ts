@@ -1,31 +1,46 @@
-/** Puts a placeholder in place of each assistant message that has a record, and of each tool's text. */
-import { ADVISOR_NAME, type ToolCall } from "../../protocol/blocks.ts";
-import type { HostView } from "../host/host-edits.ts";
+/**
+ * Puts a placeholder in place of each assistant message that has a record, and of each tool's text.
+ * This runs over the whole history at every step, hence the plain loops.
+ */
+import { ADVISOR_NAME } from "../../protocol/blocks.ts";
+import { callIn, type HostView } from "../host/host-edits.ts";
 import { METADATA_KEY, readRecord, type TurnRecord } from "../host/record.ts";
 import type { Stash } from "../host/stash.ts";
 import type { Prompt } from "./model-types.ts";
 
-type Part = Extract<Prompt[number], { role: "assistant" }>["content"][number];
-type ToolPart = Extract<Prompt[number], { role: "tool" }>["content"][number];
+type Reply = Extract<Prompt[number], { role: "assistant" }>;
+type Results = Extract<Prompt[number], { role: "tool" }>;
+type Part = Reply["content"][number];
 
 export function stashPrompt(prompt: Prompt, stash: Stash): Prompt {
-  return prompt.map((message) => {
-    if (message.role === "tool")
-      return { ...message, content: message.content.map((part) => stashOutput(part, stash)) };
-    if (message.role !== "assistant") return message;
-    const parts = message.content;
-    const record = parts.map((part) => readRecord(part.providerOptions?.[METADATA_KEY])).findLast(Boolean);
-    if (!record) return { ...message, content: parts.filter((part) => !isUnreadableAdvice(part)) };
-    const cacheControl = parts.map((part) => part.providerOptions?.anthropic?.cacheControl).findLast(Boolean);
-    const text = stash.put(record, viewOf(parts, record));
-    const providerOptions = cacheControl ? { anthropic: { cacheControl } } : undefined;
-    return { ...message, content: [{ type: "text", text, providerOptions }] };
-  });
+  const stashed: Prompt = [];
+  for (const message of prompt) {
+    if (message.role === "tool") stashed.push(stashResults(message, stash));
+    else stashed.push(message.role === "assistant" ? stashReply(message, stash) : message);
+  }
+  return stashed;
 }
 
-function stashOutput(part: ToolPart, stash: Stash): ToolPart {
-  if (part.type !== "tool-result" || part.output.type !== "text") return part;
-  return { ...part, output: { ...part.output, value: stash.putOutput(part.output.value) } };
+function stashReply(message: Reply, stash: Stash): Reply {
+  let record: TurnRecord | undefined;
+  let providerOptions: Part["providerOptions"];
+  for (const part of message.content) {
+    record = readRecord(part.providerOptions?.[METADATA_KEY]) ?? record;
+    const cacheControl = part.providerOptions?.anthropic?.cacheControl;
+    if (cacheControl) providerOptions = { anthropic: { cacheControl } };
+  }
+  if (!record) return { ...message, content: message.content.filter(isReadable) };
+  const text = stash.put(record, viewOf(message.content, record));
+  return { ...message, content: [{ type: "text", text, providerOptions }] };
+}
+
+function stashResults(message: Results, stash: Stash): Results {
+  const content: Results["content"] = [];
+  for (const part of message.content) {
+    if (part.type !== "tool-result" || part.output.type !== "text") content.push(part);
+    else content.push({ ...part, output: { ...part.output, value: stash.putOutput(part.output.value) } });
+  }
+  return { ...message, content };
 }
 
 function viewOf(parts: readonly Part[], { blocks }: TurnRecord): HostView {
@@ -35,17 +50,15 @@ function viewOf(parts: readonly Part[], { blocks }: TurnRecord): HostView {
       view.text += part.text;
     if (part.type !== "tool-call" || part.providerExecuted) continue;
     // A part holds what the tool's schema made of the input, under the application's name for the tool.
-    const raw = blocks.find((block) => block.type === "tool_use" && block.id === part.toolCallId);
-    view.calls.push(
-      (raw as ToolCall) ?? { type: "tool_use", id: part.toolCallId, name: part.toolName, input: part.input },
-    );
+    const { toolCallId: id, toolName: name, input } = part;
+    view.calls.push(callIn(blocks, id) ?? { type: "tool_use", id, name, input });
   }
   return view;
 }
 
-/** The provider throws on these, as on a failed consult that has been through a UI message. The repair drops the call. */
-function isUnreadableAdvice(part: Part): boolean {
-  if (part.type !== "tool-result" || part.toolName !== ADVISOR_NAME) return false;
+/** The provider throws on other advice, such as a failed consult that has been through a UI message. The repair drops its call. */
+function isReadable(part: Part): boolean {
+  if (part.type !== "tool-result" || part.toolName !== ADVISOR_NAME) return true;
   const { type } = Object(part.output.type === "json" && part.output.value);
-  return type !== "advisor_result" && type !== "advisor_redacted_result";
+  return type === "advisor_result" || type === "advisor_redacted_result";
 }

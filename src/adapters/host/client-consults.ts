@@ -37,11 +37,14 @@ export function toServerPair(call: ToolCall, result: ToolResult, errorCode: stri
   ] as Block[];
 }
 
-/** Returns the same messages, one for one, if they hold no such pair. */
-export function withClientConsults(messages: readonly Message[]): Message[] {
-  return messages.flatMap((message) =>
-    message.role === "assistant" && blocksOf(message).some(isClientConsult) ? split(message) : message,
-  );
+export function withClientConsults(messages: readonly Message[]): readonly Message[] {
+  return messages.some(holdsPair)
+    ? messages.flatMap((message) => (holdsPair(message) ? split(message) : message))
+    : messages;
+}
+
+function holdsPair(message: Message): boolean {
+  return message.role === "assistant" && blocksOf(message).some(isClientConsult);
 }
 
 function split(message: Message): Message[] {

@@ -8,13 +8,22 @@ export interface HostView {
 }
 
 export function withHostEdits(blocks: readonly Block[], { text, calls }: HostView): Block[] {
-  const kept = blocks.flatMap((block) => {
-    if (!isToolCall(block)) return block;
-    const call = calls.find(({ id }) => id === block.id);
-    return call ? { ...block, name: call.name, input: call.input } : [];
-  });
-  const added = calls.filter(({ id }) => !blocks.some((block) => isToolCall(block) && block.id === id));
-  return withText([...kept, ...added], text);
+  const edited: Block[] = [];
+  for (const block of blocks) {
+    if (!isToolCall(block)) {
+      edited.push(block);
+      continue;
+    }
+    const call = callIn(calls, block.id);
+    if (call) edited.push({ ...block, name: call.name, input: call.input });
+  }
+  for (const call of calls) if (!callIn(blocks, call.id)) edited.push(call);
+  return withText(edited, text);
+}
+
+export function callIn(blocks: readonly Block[], id: string): ToolCall | undefined {
+  for (const block of blocks) if (isToolCall(block) && block.id === id) return block;
+  return undefined;
 }
 
 function withText(blocks: Block[], text: string): Block[] {

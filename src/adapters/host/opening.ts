@@ -5,14 +5,19 @@ import { replay } from "../../history/append.ts";
 import type { History } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
 import { interruptedResult } from "../../history/input.ts";
+import { regrow } from "../../history/regrow.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
-import { copy } from "../../protocol/json.ts";
 import { withClientConsults } from "./client-consults.ts";
 import type { CarriedState } from "./state.ts";
 
-export function openingHistory(given: readonly Message[], state: CarriedState | undefined): History {
+const lastMessages = new WeakMap<object, Message[]>();
+
+/** `owner` is an object of the host's that comes again with the conversation's next request. It only saves work. */
+export function openingHistory(given: readonly Message[], state?: CarriedState, owner?: object): History {
   const messages = withClientConsults(given);
-  const imported = replay([{ ...importMessages(messages, copy), at: Date.now() }]);
+  const entry = importMessages(messages, regrow(messages, (owner && lastMessages.get(owner)) ?? []));
+  if (owner) lastMessages.set(owner, entry.messages);
+  const imported = replay([{ ...entry, at: Date.now() }]);
   // Consults that the host has trimmed away were paid for all the same.
   const history = { ...imported, ...state, calls: Math.max(imported.calls, state?.calls ?? 0) };
   const wentClientSide = messages.length > given.length && !history.quirks.includes("refuses_server_advisor");

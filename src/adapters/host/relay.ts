@@ -1,4 +1,4 @@
-/** Runs the chart for one request of a host. Nothing outlives the request. */
+/** Runs the chart for one request of a host. */
 import type { TurnResult } from "../../../machines/events.ts";
 import type { History } from "../../history/history.ts";
 import type { Block } from "../../protocol/blocks.ts";
@@ -12,13 +12,14 @@ import { blankMessage, replyContent, replyMessage } from "./reply.ts";
 import type { HostRequest } from "./request.ts";
 import { settingsFor } from "./settings.ts";
 import { Splicer, type StreamSink } from "./splicer.ts";
-import type { CarriedState } from "./state.ts";
+import type { Stash } from "./stash.ts";
 
 export interface RelayInput {
   request: HostRequest;
   options: HostOptions;
   transport: Transport;
-  state?: CarriedState;
+  /** What the adapter found in its host's messages. */
+  stash?: Stash;
   /** Where the reply streams to, if the host asked for a stream. */
   sink?: StreamSink;
   /** The adapter's own listener. */
@@ -33,7 +34,7 @@ export class Relay {
   readonly #controller = new AbortController();
 
   /** Throws a `ConversationError` if the request cannot be served with these options. */
-  constructor({ request, options, transport, state, sink, onEvent }: RelayInput) {
+  constructor({ request, options, transport, stash, sink, onEvent }: RelayInput) {
     const settings = settingsFor(request, options, sink !== undefined);
     const listeners = new Listeners();
     if (options.onEvent) listeners.add("*", (event) => options.onEvent?.(event, request));
@@ -43,7 +44,7 @@ export class Relay {
     this.#splicer = splicer;
     this.#driver = new Driver(
       { transport, toolbox: new Map(), onStreamEvent: splicer?.hear.bind(splicer) },
-      { input: { settings, history: openingHistory(request.messages, state) } },
+      { input: { settings, history: openingHistory(request.messages, stash?.state, stash?.firstRecord) } },
       (event) => {
         onEvent?.(event);
         listeners.emit(event);

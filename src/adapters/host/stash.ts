@@ -10,6 +10,8 @@ import type { HostRequest } from "./request.ts";
 import type { CarriedState } from "./state.ts";
 
 export class Stash {
+  /** The same object in each request of a loop. */
+  firstRecord: TurnRecord | undefined;
   readonly #blocks = new Map<string, Block[]>();
   readonly #outputs = new Map<unknown, string>();
   #state: CarriedState | undefined;
@@ -18,6 +20,7 @@ export class Stash {
   put(record: TurnRecord, view: HostView): string {
     const placeholder = `\0advisor-machine:${this.#blocks.size}`;
     this.#blocks.set(placeholder, withHostEdits(record.blocks, view));
+    this.firstRecord ??= record;
     this.#state = record.state;
     return placeholder;
   }
@@ -35,14 +38,19 @@ export class Stash {
   }
 
   restore(request: HostRequest): HostRequest {
-    const messages = request.messages.flatMap((message): Message | [] => {
-      const { role, content } = message;
-      if (role === "user" && Array.isArray(content))
-        return { ...message, content: blocksOf(message).map((block) => this.#restoreOutput(block)) };
-      if (role !== "assistant") return message;
-      const blocks = blocksOf(message).flatMap((block) => this.#restoreBlocks(block));
-      return blocks.length > 0 ? { ...message, content: blocks } : [];
-    });
+    const messages: Message[] = [];
+    for (const message of request.messages) {
+      const content: Block[] = [];
+      if (message.role === "assistant") {
+        for (const block of blocksOf(message)) content.push(...this.#restoreBlocks(block));
+        if (content.length > 0) messages.push({ ...message, content });
+      } else if (message.role === "user" && Array.isArray(message.content)) {
+        for (const block of blocksOf(message)) content.push(this.#restoreOutput(block));
+        messages.push({ ...message, content });
+      } else {
+        messages.push(message);
+      }
+    }
     return { ...request, messages };
   }
 
@@ -52,14 +60,11 @@ export class Stash {
   }
 
   /** A cache breakpoint on the placeholder goes to the last block that can have one. */
-  #restoreBlocks(block: Block): Block | Block[] {
-    if (block.type !== "text") return block;
-    const blocks = this.#blocks.get(block.text);
-    if (!blocks) return block;
+  #restoreBlocks(block: Block): Block[] {
+    const blocks = block.type === "text" && this.#blocks.get(block.text);
+    if (!blocks) return [block];
     const { cache_control } = block;
-    const last = blocks.findLastIndex((found) => !isThinking(found));
-    return cache_control && last >= 0
-      ? blocks.with(last, { ...blocks[last], cache_control } as Block)
-      : blocks;
+    const last = cache_control ? blocks.findLastIndex((found) => !isThinking(found)) : -1;
+    return last < 0 ? blocks : blocks.with(last, { ...blocks[last], cache_control } as Block);
   }
 }

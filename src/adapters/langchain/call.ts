@@ -10,7 +10,7 @@ import { Relay } from "../host/relay.ts";
 import type { HostRequest } from "../host/request.ts";
 import type { StreamSink } from "../host/splicer.ts";
 import { Stash } from "../host/stash.ts";
-import { stashMessages } from "./messages.ts";
+import { stashMessage } from "./messages.ts";
 import { metadataOf } from "./metadata.ts";
 
 export class Call {
@@ -21,7 +21,7 @@ export class Call {
   #relay!: Relay;
 
   constructor(messages: readonly BaseMessage[], options: HostOptions, transport: Transport) {
-    this.messages = stashMessages(messages, this.#stash);
+    this.messages = messages.map((message) => stashMessage(message, this.#stash));
     this.#options = options;
     this.#transport = transport;
   }
@@ -72,7 +72,7 @@ export class Call {
       request: this.#stash.restore(request),
       options: this.#options,
       transport: this.#transport,
-      state: this.#stash.state,
+      stash: this.#stash,
       sink,
     });
     return this.#relay;

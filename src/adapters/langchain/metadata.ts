@@ -4,6 +4,7 @@
  */
 import type { BaseMessage } from "@langchain/core/messages";
 import type { History } from "../../history/history.ts";
+import { copy } from "../../protocol/json.ts";
 import {
   type AdvisorReport,
   METADATA_KEY,
@@ -22,11 +23,20 @@ export function metadataOf(history: History): Record<string, unknown> {
   return { [METADATA_KEY]: { status: report.status, costUsd: report.usage.costUsd, record } };
 }
 
+/** An agent's loop shows the model the same messages at each step, so each record is parsed once. */
+const parsed = new WeakMap<object, { text: string; record: TurnRecord | undefined }>();
+
 export function recordIn({ response_metadata: metadata }: Written): TurnRecord | undefined {
-  const text = (metadata as Record<string, { record?: string } | undefined> | undefined)?.[METADATA_KEY]
-    ?.record;
+  const ours = (metadata as Record<string, { record?: unknown } | undefined> | undefined)?.[METADATA_KEY];
+  const text = ours?.record;
+  if (!ours || typeof text !== "string") return undefined;
+  if (parsed.get(ours)?.text !== text) parsed.set(ours, { text, record: parseRecord(text) });
+  return parsed.get(ours)?.record;
+}
+
+function parseRecord(text: string): TurnRecord | undefined {
   try {
-    return text === undefined ? undefined : readRecord(JSON.parse(text));
+    return readRecord(JSON.parse(text));
   } catch {
     return undefined;
   }
@@ -37,5 +47,5 @@ export function advisorReport(message: Written): AdvisorReport | undefined {
   const record = recordIn(message);
   if (!record) return undefined;
   const { blocks: _, state, ...report } = record;
-  return { ...report, total: state.usage } as AdvisorReport;
+  return copy({ ...report, total: state.usage }) as AdvisorReport;
 }
