@@ -10,7 +10,7 @@ import { fileReader, PROMPT, WARM_UP } from "./task.js";
 const [job] = await once(process, "message");
 const { module, options } = CONTENDERS[job.contender];
 const { connect } = await import(`./contenders/${module}.js`);
-const converse = connect(job.url, options ?? {});
+const converse = await connect(job.url, options ?? {});
 
 const sockets = [];
 subscribe("undici:client:connected", ({ socket }) => sockets.push(socket));

@@ -1,10 +1,24 @@
+const adapted = (module, title) => ({
+  [`${module}+adapter`]: {
+    title: `${title}, with its adapter`,
+    module,
+    options: { adapted: true },
+    lacksThreads: true,
+  },
+});
+
 /** Each module exports `connect(url, options)`, which gives a function that holds one conversation. */
 export const CONTENDERS = {
   send: { title: "advisor-machine, `send`", module: "ours" },
   stream: { title: "advisor-machine, `stream`", module: "ours", options: { stream: true } },
+  // Three times the transcript of the longest load.
+  bounded: { title: "advisor-machine, `send`, with the heap limited to 100 MB", module: "ours", heapMb: 100 },
   runner: { title: "SDK tool runner", module: "runner" },
   "ai-sdk": { title: "Vercel AI SDK", module: "ai-sdk", lacksThreads: true },
   langchain: { title: "LangChain", module: "langchain", lacksThreads: true },
+  ...adapted("runner", "SDK tool runner"),
+  ...adapted("ai-sdk", "Vercel AI SDK"),
+  ...adapted("langchain", "LangChain"),
   floor: { title: "`fetch` and `JSON.parse`", module: "floor" },
   "per-turn": {
     title: "advisor-machine, with `maxCallsPerTurn: 1`",

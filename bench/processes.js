@@ -2,19 +2,21 @@
 import { fork } from "node:child_process";
 import { once } from "node:events";
 import { isDeepStrictEqual } from "node:util";
+import { CONTENDERS } from "./contenders.js";
 import { LOADS } from "./loads.js";
 import { expectationOf } from "./script.js";
 
 const TIME_LIMIT_MS = 90_000;
 
 /** Children get an empty environment, so no key, proxy or tracing setting reaches a contender. */
-function start(file, timeout) {
-  return fork(new URL(file, import.meta.url), { env: {}, execArgv: ["--expose-gc"], timeout });
+function start(file, timeout, heapMb) {
+  const execArgv = ["--expose-gc", ...(heapMb ? [`--max-old-space-size=${heapMb}`] : [])];
+  return fork(new URL(file, import.meta.url), { env: {}, execArgv, timeout });
 }
 
 /** Gives a fresh process one job, and waits until it has ended. */
 export async function runJob(file, job) {
-  const child = start(file, TIME_LIMIT_MS);
+  const child = start(file, TIME_LIMIT_MS, CONTENDERS[job.contender]?.heapMb);
   let result;
   child.once("message", (message) => (result = message)).send(job);
   await once(child, "close");

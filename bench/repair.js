@@ -1,6 +1,6 @@
 /** Times `repairHistory` once, in a process of its own, on a history in which every turn is damaged. */
 import { once } from "node:events";
-import { checkHistory, repairHistory } from "../dist/src/index.js";
+import { checkHistory, repairHistory } from "advisor-machine";
 import { prose } from "./task.js";
 
 const text = (length) => ({ type: "text", text: prose(length) });

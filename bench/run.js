@@ -16,7 +16,9 @@ const USAGE = `npm run bench -- [options]
   --profile DIR     Writes CPU profiles of send and stream there, which slows them`;
 
 const PATIENCE_MS = 10_000;
-const TIMED = ["send", "stream", "runner", "ai-sdk", "langchain", "floor"];
+const PEERS = ["runner", "ai-sdk", "langchain"].flatMap((peer) => [peer, `${peer}+adapter`]);
+const TIMED = ["send", "stream", ...PEERS, "floor"];
+const THREADED = { threaded: [...TIMED, "bounded"], scaling: ["send", "bounded", "runner", "floor"] };
 const BILLED = {
   bill: ["send", "runner", "tuned", "ai-sdk", "langchain"],
   cap: ["send", "per-turn", "tuned"],
@@ -44,7 +46,7 @@ function chosen(flag) {
 }
 
 function contendersOf(load) {
-  const fitting = load === "scaling" ? ["send", "runner"] : (BILLED[load] ?? TIMED);
+  const fitting = THREADED[load] ?? BILLED[load] ?? TIMED;
   return fitting.filter(
     (name) => contenders.includes(name) && !(LOADS[load].thread && CONTENDERS[name].lacksThreads),
   );

@@ -1,4 +1,4 @@
-import { callTool, consult, say, think } from "../dist/src/testing/index.js";
+import { callTool, consult, say, think } from "advisor-machine/testing";
 import { WARM_UP_LOAD } from "./loads.js";
 import { code, prose, WARM_UP } from "./task.js";
 

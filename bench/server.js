@@ -1,6 +1,6 @@
 /** The simulator's process. A load's name starts a fresh simulator, and the next message stops it. */
-import { priceUsage } from "../dist/src/index.js";
-import { createSimulator } from "../dist/src/testing/index.js";
+import { priceUsage } from "advisor-machine";
+import { createSimulator } from "advisor-machine/testing";
 import { LOADS } from "./loads.js";
 import { scriptOf } from "./script.js";
 

@@ -5,15 +5,18 @@ import { printTable, times } from "./report.js";
 const mean = (ratios) => ratios.reduce((product, ratio) => product * ratio) ** (1 / ratios.length);
 const atLeast = (title, ratio, bound) => [title, ratio, `at least ${bound}x`, ratio >= bound - 1e-9];
 const atMost = (title, ratio, bound) => [title, ratio, `at most ${bound}x`, ratio <= bound];
+const reported = (title, ratio) => [title, ratio, "none"];
+const VERDICTS = { true: "yes", false: "**no**", undefined: "-" };
 
 export function printTargets(results) {
   const rows = [
     ...bills(results),
     ...["send", "stream"].flatMap((ours) => cpu(results, ours)),
     ...scaling(results),
+    ...adapters(results),
   ]
     .filter(([, ratio]) => Number.isFinite(ratio))
-    .map(([title, ratio, target, holds]) => [title, times(ratio), target, holds ? "yes" : "**no**"]);
+    .map(([title, ratio, target, holds]) => [title, times(ratio), target, VERDICTS[holds]]);
   if (rows.length > 0) printTable("Targets", ["Measure", "Ratio", "Target", "Holds"], rows);
 }
 
@@ -40,15 +43,30 @@ function cpu(results, ours) {
   ];
 }
 
-/** Memory is compared by its growth between the two lengths, which cancels the constant. */
-function scaling(results) {
-  const [short, long] = [results.threaded?.send, results.scaling?.send];
-  const perStep = long?.cpuMs / LOADS.scaling.steps / (short?.cpuMs / LOADS.threaded.steps);
-  const growth = (field) =>
-    (long?.[field] - short?.[field]) / (long?.transcriptBytes - short?.transcriptBytes);
+/**
+ * Memory is compared by its growth between the two lengths, which cancels the constant. Without a limit,
+ * V8 lets garbage grow to several times what is in use, so that peak stands beside the others'.
+ */
+function scaling({ threaded: short, scaling: long }) {
+  const perStep = long?.send?.cpuMs / LOADS.scaling.steps / (short?.send?.cpuMs / LOADS.threaded.steps);
+  const more = (name, field) => long?.[name]?.[field] - short?.[name]?.[field];
+  const growth = (name, field) => more(name, field) / more("send", "transcriptBytes");
   return [
     atMost("CPU per step: 3,000 steps over 300", perStep, 1.5),
-    atMost("Growth of held memory over that of the transcript", growth("heldBytes"), 3),
-    atMost("Growth of peak memory over that of the transcript", growth("peakBytes"), 3),
+    atMost("Growth over the transcript's: memory in use", growth("send", "heldBytes"), 3),
+    atMost("Growth over the transcript's: peak, with the heap limited", growth("bounded", "peakBytes"), 3),
+    ...["send", "runner", "floor"].map((name) =>
+      reported(`Growth over the transcript's: peak of \`${name}\`, with no limit`, growth(name, "peakBytes")),
+    ),
   ];
+}
+
+function adapters(results) {
+  return ["ai-sdk", "langchain", "runner"].flatMap((peer) =>
+    Object.entries(results).map(([load, result]) => {
+      const title = `CPU: \`${peer}\` with its adapter over alone, ${load} load`;
+      const ratio = result[`${peer}+adapter`]?.cpuMs / result[peer]?.cpuMs;
+      return peer === "runner" ? reported(title, ratio) : atMost(title, ratio, 1.15);
+    }),
+  );
 }

@@ -2,12 +2,15 @@ import { createAnthropic } from "@ai-sdk/anthropic";
 import { jsonSchema, stepCountIs, streamText, tool } from "ai";
 import { ADVISOR, EXECUTOR, FILE_TOOL, MAX_TOKENS, SYSTEM } from "../task.js";
 
-export function connect(url) {
-  const anthropic = createAnthropic({ apiKey: "bench", baseURL: `${url}/v1` });
+export async function connect(url, { adapted }) {
+  const provider = { apiKey: "bench", baseURL: `${url}/v1` };
+  const anthropic = createAnthropic(provider);
+  const adapter = adapted && (await import("advisor-machine/ai-sdk"));
+  const model = adapter ? adapter.advisorModel(EXECUTOR, { provider }) : anthropic(EXECUTOR);
   const inputSchema = jsonSchema(FILE_TOOL.input_schema);
   return async ({ load, prompts: [prompt], onText, runTool }) => {
     const result = streamText({
-      model: anthropic(EXECUTOR),
+      model,
       maxOutputTokens: MAX_TOKENS,
       system: SYSTEM,
       prompt,

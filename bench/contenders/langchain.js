@@ -2,8 +2,9 @@ import { ChatAnthropic } from "@langchain/anthropic";
 import { createAgent, tool } from "langchain";
 import { ADVISOR_BETA, ADVISOR_TOOL, EXECUTOR, FILE_TOOL, MAX_TOKENS, SYSTEM } from "../task.js";
 
-export function connect(url) {
-  const model = new ChatAnthropic({
+export async function connect(url, { adapted }) {
+  const Model = adapted ? (await import("advisor-machine/langchain")).ChatAdvisor : ChatAnthropic;
+  const model = new Model({
     apiKey: "bench",
     anthropicApiUrl: url,
     model: EXECUTOR,

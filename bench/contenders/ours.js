@@ -1,4 +1,4 @@
-import { createConversation } from "../../dist/src/index.js";
+import { createConversation } from "advisor-machine";
 import { ADVISOR, EXECUTOR, SYSTEM } from "../task.js";
 import { createClient, fileTool } from "./sdk.js";
 

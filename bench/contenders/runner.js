@@ -7,8 +7,9 @@ const AFTER_CAP = {
   thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } },
 };
 
-export function connect(url, { tuned }) {
-  const client = createClient(url);
+export async function connect(url, { tuned, adapted }) {
+  const adapter = adapted && (await import("advisor-machine/fetch"));
+  const client = createClient(url, adapter?.createAdvisorFetch());
   const advisor = tuned ? { ...ADVISOR_TOOL, max_tokens: 2048 } : ADVISOR_TOOL;
   return async ({ load, prompts, onText, runTool }) => {
     const file = fileTool(runTool);

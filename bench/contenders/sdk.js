@@ -1,10 +1,10 @@
-/** The library's own copy of the SDK, so that both sides run the same code. LangChain brings another. */
-import { betaTool } from "../../node_modules/@anthropic-ai/sdk/helpers/beta/json-schema.mjs";
-import Anthropic from "../../node_modules/@anthropic-ai/sdk/index.mjs";
+/** The client and the tool of both the library and the SDK's runner. */
+import Anthropic from "@anthropic-ai/sdk";
+import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
 import { FILE_TOOL } from "../task.js";
 
-export function createClient(baseURL) {
-  return new Anthropic({ apiKey: "bench", baseURL });
+export function createClient(baseURL, fetch) {
+  return new Anthropic({ apiKey: "bench", baseURL, fetch });
 }
 
 export function fileTool(run) {

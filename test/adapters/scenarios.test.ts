@@ -35,7 +35,7 @@ describe.each(Object.entries(LOOPS))("%s with the adapter", (_, open) => {
   );
 });
 
-describe.each(["Bedrock", "Vertex"] as const)("client mode through the %s client", (cloud) => {
+describe.each(["Bedrock", "Vertex", "Foundry"] as const)("client mode through the %s client", (cloud) => {
   it.each(SCENARIO_NAMES)("passes: %s", (name) =>
     play(name, { open: cloudLoop(cloud), adapted: true, clientSide: true, listens: true }),
   );

@@ -1,4 +1,5 @@
 import { AnthropicBedrock } from "@anthropic-ai/bedrock-sdk";
+import { AnthropicFoundry } from "@anthropic-ai/foundry-sdk";
 import { AnthropicVertex } from "@anthropic-ai/vertex-sdk";
 import { createConversation } from "advisor-machine";
 import { tool } from "../../support/harness.ts";
@@ -29,6 +30,11 @@ export const CLOUDS = {
         projectId: "dummy",
         authClient: { getRequestHeaders: async () => new Headers({ authorization: "Bearer dummy" }) },
       }),
+  },
+  Foundry: {
+    id: (model: string) => model,
+    connect: ({ baseURL, fetch }) =>
+      new AnthropicFoundry({ baseURL: `${baseURL}/anthropic/`, fetch, apiKey: "dummy" }),
   },
 };
 
