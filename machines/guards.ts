@@ -80,7 +80,8 @@ const plain = {
 function leadsTo({ context, event }: Parameters<Guard>[0], decision: keyof typeof plain): boolean {
   if (context.journal) return false;
   const after = { context: stepFor(context, event as Foreseen).context, event };
-  if (after.context.running.length > 0 || !plain[decision](after)) return false;
+  // `deciding` is not reached while a tool runs, and a decision's own guard rules it out soonest.
+  if (!plain.areToolsDone(after) || !plain[decision](after)) return false;
   return DECISIONS.find(({ guard }) => !guard || plain[guard](after))?.guard === decision;
 }
 

@@ -25,8 +25,9 @@ export function regrow(given: readonly Message[], known: readonly Message[]): Re
 function staysSound(messages: readonly Message[], same: number): boolean {
   let cut = same - 1;
   while (cut > 0 && !(messages[cut]?.role === "assistant" && messages[cut - 1]?.role === "user")) cut -= 1;
+  if (cut <= 0) return false;
   const tail = messages.slice(cut);
-  if (cut <= 0 || !isSound([OPENING, ...tail])) return false;
+  if (!isSound([OPENING, ...tail])) return false;
   const ids = new Set(tail.flatMap(blocksOf).map(pairId));
   ids.delete(undefined);
   let pending = 0;

@@ -171,7 +171,7 @@ export class Conversation {
 /** The options as they are now, whatever the caller does to its own objects later. */
 function detach(options: ConversationOptions, { system, params, prices }: Settings): ConversationOptions {
   const { advisor, retry, repeatableTools, tools } = options;
-  const copies = copy({ advisor, retry, repeatableTools });
+  const copies = copy({ advisor: advisor && { ...advisor }, retry: retry && { ...retry }, repeatableTools });
   return Object.assign({}, options, copies, {
     messages: undefined,
     system,

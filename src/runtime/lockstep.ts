@@ -7,7 +7,7 @@
  */
 let waiting: (() => void)[] = [];
 
-// Taken once, so that a test's fake timers do not hold a conversation up.
+// A test may fake timers before this import or after it. Whichever of the two is real ends the wait.
 const { setImmediate } = globalThis;
 
 /** Each waiter sets this off, so none depends on a timer of another, whose context may be torn down. */
@@ -22,6 +22,7 @@ export function lockstep(): Promise<void> {
     waiting.push(resolve);
     try {
       setImmediate(release, waiting);
+      if (globalThis.setImmediate !== setImmediate) globalThis.setImmediate(release, waiting);
     } catch {
       release(waiting); // Browsers and edge runtimes have none.
     }

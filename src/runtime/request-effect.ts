@@ -57,7 +57,7 @@ class Exchange implements FoldObserver {
   readonly #controller = new AbortController();
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #lastLife = Date.now();
+  #lastLife = 0;
   #isSent = false;
   #isOver = false;
   #isDrained = false;
@@ -75,6 +75,7 @@ class Exchange implements FoldObserver {
     await lockstep();
     if (this.#isOver) return;
     this.#isSent = true;
+    this.#lastLife = Date.now();
     this.#watch();
     try {
       const response = await transport(this.#input.request, this.#controller.signal);

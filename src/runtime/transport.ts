@@ -42,12 +42,14 @@ function serialize(message: Message): string {
 }
 
 /** The system prompt is most of a short request, and is seldom another from one request to the next. */
-const systemField = remembering((system: unknown) => (system ? `,"system":${JSON.stringify(system)}` : ""));
+const fieldOf = (system: unknown): string => (system ? `,"system":${JSON.stringify(system)}` : "");
+const lastFieldOf = remembering(fieldOf);
 
 /** The JSON body of a request. Betas and two ids travel as headers. */
 export function bodyOf({ params, messages }: PlannedRequest): string {
   const { betas: _, user_profile_id: __, workspace_id: ___, system, ...fields } = params;
-  const head = `${JSON.stringify(fields).slice(0, -1)}${systemField(system)},"stream":true,"messages":`;
+  const systemField = Object.isFrozen(system) ? lastFieldOf(system) : fieldOf(system);
+  const head = `${JSON.stringify(fields).slice(0, -1)}${systemField},"stream":true,"messages":`;
   // A thread sends each message once, so keeping its text would only cost memory.
   if (params.thread || messages.length === 0) return `${head}${JSON.stringify(messages)}}`;
   const parts = messages.map(serialize);

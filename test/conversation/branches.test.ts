@@ -125,3 +125,12 @@ describe("the messages option", () => {
     expect(simulator.requests[1].messages).toEqual([...messages, user("Next")]);
   });
 });
+
+test("a fork keeps an unlimited bound that an instance of a class gave", async () => {
+  class Advisor {
+    model = "claude-opus-5-5";
+    maxCalls = Infinity;
+  }
+  const { conversation } = start([consult(), say("Done.")], { advisor: new Advisor() });
+  expect((await conversation.fork().send("Go")).consults).toMatchObject([{ model: "claude-opus-5-5" }]);
+});

@@ -85,9 +85,22 @@ test("a loop of instant tools keeps to one connection", async () => {
   expect(connected).toHaveBeenCalledOnce();
 });
 
-test("a turn runs where there is no setImmediate", async () => {
+test("a process that stalls before it sends books no silence of the API", async () => {
+  vi.useFakeTimers({ toFake: ["Date"] });
+  onTestFinished(() => void vi.useRealTimers());
+  const { conversation, eventsOf } = start([say("Done.")]);
+  const turn = conversation.send("Go");
+  vi.setSystemTime(Date.now() + 600_000);
+  expect((await turn).usage.estimatedUsd).toBe(0);
+  expect(eventsOf("retry")).toEqual([]);
+});
+
+test.each([
+  ["missing", undefined],
+  ["a fake that never fires", () => {}],
+])("a turn runs although setImmediate was %s at the import", async (_, stub) => {
   const { simulator } = start([callTool("read"), stop("tool_use"), say("Done.")]);
-  vi.stubGlobal("setImmediate", undefined);
+  vi.stubGlobal("setImmediate", stub);
   vi.resetModules();
   const { createConversation } = await import("advisor-machine").finally(() => vi.unstubAllGlobals());
   const tools = [{ name: "read", input_schema: { type: "object" }, run: () => "" }];

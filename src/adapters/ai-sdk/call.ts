@@ -60,7 +60,7 @@ export class Call {
     this.#relay = new Relay({
       request,
       options: this.#options,
-      stash: this.#stash,
+      records: this.#stash.records,
       transport: headers.watch(this.#transport(String(url), init)),
       sink: body && {
         write: (event) => this.shortcut?.takes(event) || body.write(event),

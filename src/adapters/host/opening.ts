@@ -6,17 +6,30 @@ import type { History } from "../../history/history.ts";
 import { importMessages } from "../../history/import.ts";
 import { interruptedResult } from "../../history/input.ts";
 import { regrow } from "../../history/regrow.ts";
+import type { Repair } from "../../history/repair.ts";
 import { blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
+import { copy } from "../../protocol/json.ts";
 import { withClientConsults } from "./client-consults.ts";
-import type { CarriedState } from "./state.ts";
+import type { TurnRecord } from "./record.ts";
 
-const lastMessages = new WeakMap<object, Message[]>();
+/** The messages of a conversation's last request, by the newest record in it. They live as long as the host keeps that. */
+const lastMessages = new WeakMap<TurnRecord, Message[]>();
 
-/** `owner` is an object of the host's that comes again with the conversation's next request. It only saves work. */
-export function openingHistory(given: readonly Message[], state?: CarriedState, owner?: object): History {
+function takeIn(messages: readonly Message[], records: readonly TurnRecord[]): Repair {
+  const older = records.findLast((record) => lastMessages.has(record));
+  const repair = regrow(messages, (older && lastMessages.get(older)) ?? []);
+  if (older) lastMessages.delete(older);
+  // A host that sends one reply at a time would never bring its record again, and so never free these.
+  if (records.length > 1) lastMessages.set(records.at(-1) as TurnRecord, repair.messages);
+  return repair;
+}
+
+/** `records` are those that the adapter found in its host's messages, in order. */
+export function openingHistory(given: readonly Message[], records: readonly TurnRecord[] = []): History {
   const messages = withClientConsults(given);
-  const entry = importMessages(messages, regrow(messages, (owner && lastMessages.get(owner)) ?? []));
-  if (owner) lastMessages.set(owner, entry.messages);
+  const entry = importMessages(messages, takeIn(messages, records));
+  // The chart freezes what it is given.
+  const state = copy(records.at(-1)?.state);
   const imported = replay([{ ...entry, at: Date.now() }]);
   // Consults that the host has trimmed away were paid for all the same.
   const history = { ...imported, ...state, calls: Math.max(imported.calls, state?.calls ?? 0) };

@@ -8,18 +8,18 @@ import { type ConversationEvent, Listeners } from "../../runtime/listeners.ts";
 import type { Transport } from "../../runtime/transport.ts";
 import { openingCommand, openingHistory } from "./opening.ts";
 import type { HostOptions } from "./options.ts";
+import type { TurnRecord } from "./record.ts";
 import { blankMessage, replyContent, replyMessage } from "./reply.ts";
 import type { HostRequest } from "./request.ts";
 import { settingsFor } from "./settings.ts";
 import { Splicer, type StreamSink } from "./splicer.ts";
-import type { Stash } from "./stash.ts";
 
 export interface RelayInput {
   request: HostRequest;
   options: HostOptions;
   transport: Transport;
   /** What the adapter found in its host's messages. */
-  stash?: Stash;
+  records?: readonly TurnRecord[];
   /** Where the reply streams to, if the host asked for a stream. */
   sink?: StreamSink;
   /** The adapter's own listener. */
@@ -34,7 +34,7 @@ export class Relay {
   readonly #controller = new AbortController();
 
   /** Throws a `ConversationError` if the request cannot be served with these options. */
-  constructor({ request, options, transport, stash, sink, onEvent }: RelayInput) {
+  constructor({ request, options, transport, records, sink, onEvent }: RelayInput) {
     const settings = settingsFor(request, options, sink !== undefined);
     const listeners = new Listeners();
     if (options.onEvent) listeners.add("*", (event) => options.onEvent?.(event, request));
@@ -44,7 +44,7 @@ export class Relay {
     this.#splicer = splicer;
     this.#driver = new Driver(
       { transport, toolbox: new Map(), onStreamEvent: splicer?.hear.bind(splicer) },
-      { input: { settings, history: openingHistory(request.messages, stash?.state, stash?.firstRecord) } },
+      { input: { settings, history: openingHistory(request.messages, records) } },
       (event) => {
         onEvent?.(event);
         listeners.emit(event);

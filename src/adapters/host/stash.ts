@@ -3,25 +3,20 @@
  * The framework converts a placeholder, and the blocks take its place in the request.
  */
 import { type Block, blocksOf, isThinking, type Message } from "../../protocol/blocks.ts";
-import { copy } from "../../protocol/json.ts";
 import { type HostView, withHostEdits } from "./host-edits.ts";
 import type { TurnRecord } from "./record.ts";
 import type { HostRequest } from "./request.ts";
-import type { CarriedState } from "./state.ts";
 
 export class Stash {
-  /** The same object in each request of a loop. */
-  firstRecord: TurnRecord | undefined;
+  readonly records: TurnRecord[] = [];
   readonly #blocks = new Map<string, Block[]>();
   readonly #outputs = new Map<unknown, string>();
-  #state: CarriedState | undefined;
 
   /** Takes the records in the order of their messages. Returns the text of the placeholder. */
   put(record: TurnRecord, view: HostView): string {
     const placeholder = `\0advisor-machine:${this.#blocks.size}`;
     this.#blocks.set(placeholder, withHostEdits(record.blocks, view));
-    this.firstRecord ??= record;
-    this.#state = record.state;
+    this.records.push(record);
     return placeholder;
   }
 
@@ -30,11 +25,6 @@ export class Stash {
     const placeholder = `\0advisor-machine:output:${this.#outputs.size}`;
     this.#outputs.set(placeholder, text);
     return placeholder;
-  }
-
-  /** A copy, since the chart freezes what it is given. */
-  get state(): CarriedState | undefined {
-    return copy(this.#state);
   }
 
   restore(request: HostRequest): HostRequest {

@@ -72,7 +72,7 @@ export class Call {
       request: this.#stash.restore(request),
       options: this.#options,
       transport: this.#transport,
-      stash: this.#stash,
+      records: this.#stash.records,
       sink,
     });
     return this.#relay;
