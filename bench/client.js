@@ -71,7 +71,7 @@ async function measure() {
     heldBytes: (await heldBytes()) - before.held,
     sentBytes: bytesSent() - before.sent,
     firstTextMs: delays.sort((a, b) => a - b)[delays.length >> 1],
-    transcriptBytes: JSON.stringify(kept[0].transcript ?? "").length,
+    transcriptBytes: (kept[0].transcript ?? []).reduce((sum, entry) => sum + JSON.stringify(entry).length, 0),
   };
 }
 

@@ -14,7 +14,7 @@ import { type FoldObserver, type Received, type StreamEvent, StreamFolder } from
 import { joinDeltas } from "../protocol/join-deltas.ts";
 import { copy } from "../protocol/json.ts";
 import type { Role } from "../protocol/usage.ts";
-import { lockstep } from "./lockstep.ts";
+import { turnToFinish, turnToSend } from "./lockstep.ts";
 import { causes, type Transport } from "./transport.ts";
 
 export type Delta = { type: "text"; text: string } | { type: "thinking"; text: string };
@@ -72,7 +72,7 @@ class Exchange implements FoldObserver {
   }
 
   async run(transport: Transport): Promise<void> {
-    await lockstep();
+    await turnToSend();
     if (this.#isOver) return;
     this.#isSent = true;
     this.#lastLife = Date.now();
@@ -85,7 +85,7 @@ class Exchange implements FoldObserver {
         this.#pushWhole(await response.json());
       else if (response.body) await this.#read(response.body);
       this.#isDrained = true;
-      await lockstep();
+      await turnToFinish();
       this.end(failure("broken_stream", "The stream ended before message_stop."));
     } catch (error) {
       const broken = failure("broken_stream", `The stream broke: ${messageOf(error)}.`);

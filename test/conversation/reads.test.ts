@@ -1,7 +1,8 @@
 /** What depends on how a response is cut into reads, and on the connection that it came by. */
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import Anthropic from "@anthropic-ai/sdk";
-import { callTool, say, stop, think } from "advisor-machine/testing";
+import { createConversation } from "advisor-machine";
+import { callTool, createSimulator, say, stop, think } from "advisor-machine/testing";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { joinDeltas } from "../../src/protocol/join-deltas.ts";
@@ -85,6 +86,23 @@ test("a loop of instant tools keeps to one connection", async () => {
   expect(connected).toHaveBeenCalledOnce();
 });
 
+test("a crowd sends in order, and lets the event loop turn in between", async () => {
+  const simulator = createSimulator({ script: () => [say("Done.")] });
+  let sent = 0;
+  const fetch = (url, init) => {
+    sent += 1;
+    return simulator.fetch(url, init);
+  };
+  const options = { client: new Anthropic({ apiKey: "test", fetch }), model: "claude-sonnet-5-5" };
+  const questions = Array.from({ length: 100 }, (_, index) => `Question ${index}`);
+  const turns = questions.map((question) => createConversation(options).send(question));
+  await new Promise(setImmediate);
+  expect(sent).toBeGreaterThan(0);
+  expect(sent).toBeLessThan(50);
+  await Promise.all(turns);
+  expect(simulator.requests.map(({ messages }) => messages[0].content)).toEqual(questions);
+});
+
 test("a process that stalls before it sends books no silence of the API", async () => {
   vi.useFakeTimers({ toFake: ["Date"] });
   onTestFinished(() => void vi.useRealTimers());
@@ -102,8 +120,12 @@ test.each([
   const { simulator } = start([callTool("read"), stop("tool_use"), say("Done.")]);
   vi.stubGlobal("setImmediate", stub);
   vi.resetModules();
-  const { createConversation } = await import("advisor-machine").finally(() => vi.unstubAllGlobals());
+  const library = await import("advisor-machine").finally(() => vi.unstubAllGlobals());
   const tools = [{ name: "read", input_schema: { type: "object" }, run: () => "" }];
-  const conversation = createConversation({ client: clientOf(simulator), model: "claude-sonnet-5-5", tools });
+  const conversation = library.createConversation({
+    client: clientOf(simulator),
+    model: "claude-sonnet-5-5",
+    tools,
+  });
   expect((await conversation.send("Go")).text).toBe("Done.");
 });
