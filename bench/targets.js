@@ -55,7 +55,8 @@ function scaling({ threaded: short, scaling: long }) {
     atMost("CPU per step: 3,000 steps over 300", perStep, 1.5),
     atMost("Growth over the transcript's: memory in use", growth("send", "heldBytes"), 3),
     atMost("Growth over the transcript's: peak, with the heap limited", growth("bounded", "peakBytes"), 3),
-    ...["send", "runner", "floor"].map((name) =>
+    atMost("Growth over the transcript's: peak, with no limit", growth("send", "peakBytes"), 3),
+    ...["runner", "floor"].map((name) =>
       reported(`Growth over the transcript's: peak of \`${name}\`, with no limit`, growth(name, "peakBytes")),
     ),
   ];
