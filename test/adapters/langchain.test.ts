@@ -108,6 +108,15 @@ it("reads a record anew once it has changed, and hands out a report that is the 
   expect(simulator.requests.slice(1).map(({ messages }) => messages[1].content.length)).toEqual([3, 1]);
 });
 
+it("reads a text part that has no text as empty", async () => {
+  const { model, simulator } = start([say("End.")]);
+  const ask = new HumanMessage("Go.");
+  const reply = await model().invoke([ask]);
+  reply.content = [{ type: "text", text: "End." }, { type: "text" }];
+  await model().invoke([ask, reply, ask]);
+  expect(simulator.requests[1].messages[1].content).toMatchObject([{ text: "End." }]);
+});
+
 it("writes messages that ChatAnthropic can go on from, and goes on from a damaged record", async () => {
   const { model, connection, simulator } = start([consult(), say("End.")]);
   const ask = new HumanMessage("Go.");

@@ -12,7 +12,7 @@ export function stashMessage(message: BaseMessage, stash: Stash): BaseMessage {
   const view: HostView = { text: "", calls: [] };
   let marker: unknown;
   for (const part of typeof content === "string" ? [{ type: "text", text: content }] : content) {
-    if (part.type === "text") view.text += part.text;
+    if (part.type === "text") view.text += part.text ?? "";
     if ("cache_control" in part) marker = part.cache_control;
   }
   for (const { id, name, args } of toolCalls)
