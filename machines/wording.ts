@@ -11,6 +11,7 @@ export const REPAIRS = {
   ill_formed_text: "Half a surrogate pair was replaced with U+FFFD.",
   invalid_thinking: "Thinking that the API would no longer accept was hidden.",
   invalid_advice: "The API could not read stored advice, so the earlier consults were hidden.",
+  fallback_marker: "The endpoint does not take the blocks that mark a change of model, so they were hidden.",
   advisor_removed: "The endpoint does not take advisor blocks here, so the earlier consults were hidden.",
   cache_breakpoints: "Older cache breakpoints were removed, to stay within the API's limits.",
   system_message_moved: "A trailing system message was moved behind the new input.",

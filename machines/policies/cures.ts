@@ -82,6 +82,10 @@ const CURES: Partial<Record<Complaint, Cure>> = {
     if (!step.history.paused) step.learn("refuses_trailing_result");
     askToContinue(step);
   },
+  // The marker is valid only with the beta or the middleware that made it.
+  fallback_marker(step) {
+    step.hide("fallback_marker", ({ type }) => type === "fallback");
+  },
   surrogate(step) {
     replaceBlocks(step, "ill_formed_text", (block) => (measure(block).wellFormed ? block : copyJson(block)));
   },

@@ -51,6 +51,7 @@ export type EditReason =
   | "ill_formed_text"
   | "invalid_thinking"
   | "invalid_advice"
+  | "fallback_marker"
   | "advisor_removed"
   | "cache_breakpoints"
   | "system_message_moved";

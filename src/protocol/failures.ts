@@ -35,6 +35,7 @@ const COMPLAINTS = [
   ["tool_missing", /but no `\w+` tool was provided/], // R7
   ["blank_text", /text content blocks must contain non-whitespace text/], // R13
   ["prefill", /assistant message prefill|cannot end with trailing whitespace/], // R19, R21
+  ["fallback_marker", /Input tag 'fallback'/], // R18
   ["surrogate", /surrogate in string/], // R17
   ["cache_refused", /(^|\s)cache_control: Extra inputs/],
   ["container_gone", /container.*(expired|not found)/i],

@@ -6,15 +6,27 @@ import type { Message } from "../protocol/blocks.ts";
 import { messageOf } from "../protocol/errors.ts";
 import { classify, type Failure, failure } from "../protocol/failures.ts";
 import { remembering } from "../protocol/json.ts";
+import { isTraced, sendTraced, type Traceable, type TracedCall } from "./tracing.ts";
+
+type HeaderValues = Record<string, string | undefined>;
+
+type Call = TracedCall & { asResponse(): Promise<Response> };
 
 /** What we need of a client. `Anthropic`, `AnthropicBedrock`, `AnthropicVertex` and the others all fit. */
-export interface Client {
+export interface Client extends Traceable {
+  middleware?: readonly unknown[];
   beta: {
     messages: {
       create(
         params: MessageCreateParamsStreaming,
-        options: { body: string; headers: Record<string, string>; maxRetries: number; signal: AbortSignal },
-      ): { asResponse(): Promise<Response> };
+        options: {
+          body?: string;
+          headers: HeaderValues;
+          maxRetries: number;
+          streamIdleTimeout: null;
+          signal: AbortSignal;
+        },
+      ): Call;
     };
   };
 }
@@ -58,15 +70,25 @@ export function bodyOf({ params, messages }: PlannedRequest): string {
   return parts.join(",");
 }
 
-export function clientTransport(client: Client): Transport {
+/** `headers` are those that a host gave for this one call. */
+export function clientTransport(client: Client, headers: HeaderValues = {}): Transport {
+  const jsonHeaders = { ...headers, "content-type": "application/json" };
   return async (request, signal) => {
+    const send = (signal: AbortSignal, body?: string): Call =>
+      client.beta.messages.create(
+        { messages: request.messages, stream: true, ...request.params },
+        {
+          maxRetries: 0,
+          streamIdleTimeout: null,
+          signal,
+          headers,
+          ...(body && { body, headers: jsonHeaders }),
+        },
+      );
     try {
-      return await client.beta.messages
-        .create(
-          { messages: request.messages, stream: true, ...request.params },
-          { body: bodyOf(request), headers: { "content-type": "application/json" }, maxRetries: 0, signal },
-        )
-        .asResponse();
+      // Spans and middleware read the request's fields, which a finished body would hide from them.
+      if (isTraced(client)) return await sendTraced(send, signal);
+      return await send(signal, client.middleware?.length ? undefined : bodyOf(request)).asResponse();
     } catch (error) {
       const result = failureOf(error);
       causes.set(result, error);

@@ -45,14 +45,6 @@ test("an error in the caller's middleware is theirs, and is not retried", async 
   });
 });
 
-test("the caller's middleware sees a body that it can read and change", async () => {
-  const simulator = createSimulator();
-  const tag = (request, next) =>
-    next({ ...request, body: JSON.stringify({ ...JSON.parse(request.body), metadata: { user_id: "7" } }) });
-  await start([], { client: clientOf(simulator).withOptions({ middleware: [tag] }) }).conversation.send("Go");
-  expect(simulator.requests[0].body.metadata).toEqual({ user_id: "7" });
-});
-
 test("five attempts back off with jitter, then the turn fails", async () => {
   vi.useFakeTimers();
   const times = [];

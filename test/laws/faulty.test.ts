@@ -6,6 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { anyResponses, pair, runs, text } from "../support/arbitraries.ts";
 import { manualTool, tool, WEB_SEARCH } from "../support/harness.ts";
+import { recordSpans } from "../support/spans.ts";
 
 /** The refusals that a documented recovery may draw, once each, if the endpoint has that switch off. */
 const PROBES = {
@@ -29,6 +30,7 @@ const worlds = fc.record({
   models: pair,
   switches: fc.record(Object.fromEntries(Object.values(PROBES).map((name) => [name, mostlyTrue]))),
   thread: fc.boolean(),
+  traces: fc.boolean(),
   advisor: fc.record({
     maxCalls: limit,
     maxCallsPerTurn: limit,
@@ -55,7 +57,12 @@ class World {
     this.advisor = { ...plan.advisor, model: plan.models.advisor, fallbacks: [plan.models.fallback] };
     this.adopt(
       createConversation({
-        client: new Anthropic({ apiKey: "test", fetch: (...args) => this.fetch(...args) }),
+        client: new Anthropic({
+          apiKey: "test",
+          fetch: (...args) => this.fetch(...args),
+          openTelemetry: plan.traces && { tracerProvider: recordSpans().tracerProvider },
+          logLevel: "off",
+        }),
         model: plan.models.model,
         advisor: this.advisor,
         tools: [read, manualTool("approve"), WEB_SEARCH],

@@ -3,7 +3,7 @@ import type { History } from "../../history/history.ts";
 import type { Block, Message } from "../../protocol/blocks.ts";
 import { ConversationError } from "../../protocol/errors.ts";
 import type { ConversationEvent } from "../../runtime/listeners.ts";
-import type { Client, Transport } from "../../runtime/transport.ts";
+import { type Client, clientTransport, type Transport } from "../../runtime/transport.ts";
 import { consultIdOf } from "../host/client-consults.ts";
 import { EventBody } from "../host/event-body.ts";
 import { fetchTransport } from "../host/fetch-transport.ts";
@@ -12,7 +12,6 @@ import { recordOf } from "../host/record.ts";
 import { Relay } from "../host/relay.ts";
 import { ReplyHeaders } from "../host/reply-headers.ts";
 import { betasIn } from "../host/request.ts";
-import { sdkTransport } from "../host/sdk-transport.ts";
 import { Stash } from "../host/stash.ts";
 import { ConsultParts } from "./consult-parts.ts";
 import type { CallOptions, Prompt } from "./model-types.ts";
@@ -81,7 +80,7 @@ export class Call {
     const sender = this.#sender;
     return typeof sender === "function"
       ? fetchTransport(sender, url, init)
-      : sdkTransport(sender, ownHeaders(this.#given));
+      : clientTransport(sender, ownHeaders(this.#given));
   }
 
   async #generate(): Promise<string> {

@@ -7,10 +7,9 @@ import { ChatAnthropic, type ChatAnthropicInput } from "@langchain/anthropic";
 import { AIMessageChunk, type BaseMessage } from "@langchain/core/messages";
 import { ChatGenerationChunk } from "@langchain/core/outputs";
 import { ADVISOR_TYPE } from "../../protocol/blocks.ts";
-import type { Client } from "../../runtime/transport.ts";
+import { type Client, clientTransport } from "../../runtime/transport.ts";
 import { checkHostOptions, HOST_KEYS, type HostOptions } from "../host/options.ts";
 import type { HostRequest } from "../host/request.ts";
-import { sdkTransport } from "../host/sdk-transport.ts";
 import { Call } from "./call.ts";
 
 export type ChatAdvisorInput = ChatAnthropicInput & HostOptions;
@@ -100,7 +99,11 @@ export class ChatAdvisor extends ChatAnthropic {
       apiKey: this.apiKey,
     });
     const headers = { ...(options.headers as Record<string, string> | undefined) };
-    const call = new Call(messages, this.hostOptions, sdkTransport(this.streamingClient as Client, headers));
+    const call = new Call(
+      messages,
+      this.hostOptions,
+      clientTransport(this.streamingClient as Client, headers),
+    );
     calls.set(headers, call);
     return [call, { ...options, headers }];
   }
