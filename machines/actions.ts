@@ -1,5 +1,5 @@
 /** Everything that the charts do, by name. The bodies are in `policies/`. */
-import { type ActionFunction, enqueueActions } from "xstate";
+import { type ActionFunction, enqueueActions, sendTo } from "xstate";
 import type { Limit } from "../src/history/entries.ts";
 import { failure } from "../src/protocol/failures.ts";
 import type { Context, Journal } from "./context.ts";
@@ -66,13 +66,16 @@ function act<Type extends MachineEvent["type"], Params = undefined>(
 }
 
 /** Makes an action that tells an effect something. */
-function tell(
-  tells: (
+function tell<Effect extends "request" | "tools">(
+  effect: Effect,
+  commandOf: (
     context: Context,
     event: MachineEvent,
-  ) => [effect: "request" | "tools", command: RequestCommand | ToolsCommand],
+  ) => { request: RequestCommand; tools: ToolsCommand }[Effect],
 ): Action {
-  return enqueueActions(({ context, event, enqueue }) => enqueue.sendTo(...tells(context, event))) as Action;
+  return sendTo(effect, ({ context, event }) =>
+    commandOf(context as Context, event as MachineEvent),
+  ) as Action;
 }
 
 export const actions = {
@@ -94,19 +97,16 @@ export const actions = {
   reportTurn: act((step) => step.emit(turnReport(step.context))),
 
   planRequest: act(planRequest),
-  sendRequest: tell((context) => ["request", orderOf(context)]),
+  sendRequest: tell("request", orderOf),
   acceptRequest: act(acceptRequest),
-  stopRequest: tell(() => [
-    "request",
-    { type: "stop", failure: failure("aborted", "The turn was stopped.") },
-  ]),
-  cutResponse: tell((context, event) => [
-    "request",
-    {
-      type: "stop",
-      failure: advisorFailure(context, (event as EventOf<"consult.answered">).advice.errorCode),
-    },
-  ]),
+  stopRequest: tell("request", () => ({
+    type: "stop",
+    failure: failure("aborted", "The turn was stopped."),
+  })),
+  cutResponse: tell("request", (context, event) => ({
+    type: "stop",
+    failure: advisorFailure(context, (event as EventOf<"consult.answered">).advice.errorCode),
+  })),
   recordUnadvisedResponse: act<"response.completed">((step, { folded }) =>
     recordUnadvisedResponse(step, folded),
   ),
@@ -141,9 +141,9 @@ export const actions = {
   announceTools: act((step) => {
     for (const call of runningCalls(step.context)) step.emit({ type: "toolStarted", call });
   }),
-  runTools: tell((context) => ["tools", { type: "run", calls: runningCalls(context) }]),
+  runTools: tell("tools", (context) => ({ type: "run", calls: runningCalls(context) })),
   spareTools: act((step) => step.set({ unrun: step.context.running })),
-  abortTools: tell(() => ["tools", { type: "abort" }]),
+  abortTools: tell("tools", () => ({ type: "abort" })),
 
   recordSave: act<"saved">((step, { length }) =>
     step.set({ journal: { ...(step.context.journal as Journal), saved: length } }),
