@@ -17,8 +17,12 @@ const USAGE = `npm run bench -- [options]
 
 const PATIENCE_MS = 10_000;
 const PEERS = ["runner", "ai-sdk", "langchain"].flatMap((peer) => [peer, `${peer}+adapter`]);
-const TIMED = ["send", "stream", ...PEERS, "floor"];
-const THREADED = { threaded: [...TIMED, "bounded"], scaling: ["send", "bounded", "runner", "floor"] };
+const TIMED = ["send", "stream", "send+middleware", "send+tracer", "runner+tracer", ...PEERS, "floor"];
+const MEMORY = ["bounded", "waiting", "floor+client"];
+const THREADED = {
+  threaded: [...TIMED, ...MEMORY],
+  scaling: ["send", "stream", "runner", "floor", ...MEMORY],
+};
 const BILLED = {
   bill: ["send", "runner", "tuned", "ai-sdk", "langchain"],
   cap: ["send", "per-turn", "tuned"],

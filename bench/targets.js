@@ -48,17 +48,18 @@ function cpu(results, ours) {
  * V8 lets garbage grow to several times what is in use, so that peak stands beside the others'.
  */
 function scaling({ threaded: short, scaling: long }) {
-  const perStep = long?.send?.cpuMs / LOADS.scaling.steps / (short?.send?.cpuMs / LOADS.threaded.steps);
+  const perStep = (name) =>
+    long?.[name]?.cpuMs / LOADS.scaling.steps / (short?.[name]?.cpuMs / LOADS.threaded.steps);
   const more = (name, field) => long?.[name]?.[field] - short?.[name]?.[field];
   const growth = (name, field) => more(name, field) / more("send", "transcriptBytes");
+  const peak = (name) => [`Growth over the transcript's: peak of \`${name}\``, growth(name, "peakBytes")];
   return [
-    atMost("CPU per step: 3,000 steps over 300", perStep, 1.5),
-    atMost("Growth over the transcript's: memory in use", growth("send", "heldBytes"), 3),
-    atMost("Growth over the transcript's: peak, with the heap limited", growth("bounded", "peakBytes"), 3),
-    atMost("Growth over the transcript's: peak, with no limit", growth("send", "peakBytes"), 3),
-    ...["runner", "floor"].map((name) =>
-      reported(`Growth over the transcript's: peak of \`${name}\`, with no limit`, growth(name, "peakBytes")),
-    ),
+    ...["send", "stream"].flatMap((name) => [
+      atMost(`CPU per step of \`${name}\`: 3,000 steps over 300`, perStep(name), 1.5),
+      atMost(`Growth over the transcript's: memory in use by \`${name}\``, growth(name, "heldBytes"), 3),
+    ]),
+    ...["send", "stream", "bounded", "waiting"].map((name) => atMost(...peak(name), 3)),
+    ...["runner", "floor", "floor+client"].map((name) => reported(...peak(name))),
   ];
 }
 

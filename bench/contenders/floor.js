@@ -9,14 +9,17 @@ const HEADERS = {
 };
 const PREFIX = { system: SYSTEM, tools: [FILE_TOOL, ADVISOR_TOOL] };
 
-export function connect(url) {
+export async function connect(url, { viaClient }) {
+  const api = viaClient && (await import("./sdk.js")).createClient(url).beta.messages;
+  const post = viaClient
+    ? (body) => api.create({ stream: true }, { headers: HEADERS, body }).asResponse()
+    : (body) => fetch(`${url}/v1/messages`, { method: "POST", headers: HEADERS, body });
   return async ({ load, prompts: [prompt], onText, runTool }) => {
     const messages = [{ role: "user", content: prompt }];
     let fields = { ...PREFIX, messages, thread: load.thread ? { type: "create" } : undefined };
     for (;;) {
       const body = JSON.stringify({ model: EXECUTOR, max_tokens: MAX_TOKENS, stream: true, ...fields });
-      const response = await fetch(`${url}/v1/messages`, { method: "POST", headers: HEADERS, body });
-      const { id, content } = await fold(response, onText);
+      const { id, content } = await fold(await post(body), onText);
       messages.push({ role: "assistant", content });
       const call = content.at(-1);
       if (call.type !== "tool_use") return messages;

@@ -7,9 +7,9 @@ const AFTER_CAP = {
   thinking: { type: "adaptive", block_binding: { prefix_mismatch_behavior: "drop_block" } },
 };
 
-export async function connect(url, { tuned, adapted }) {
+export async function connect(url, { tuned, adapted, watcher }) {
   const adapter = adapted && (await import("advisor-machine/fetch"));
-  const client = createClient(url, adapter?.createAdvisorFetch());
+  const client = createClient(url, { fetch: adapter?.createAdvisorFetch(), watcher });
   const advisor = tuned ? { ...ADVISOR_TOOL, max_tokens: 2048 } : ADVISOR_TOOL;
   return async ({ load, prompts, onText, runTool }) => {
     const file = fileTool(runTool);
