@@ -4,7 +4,7 @@ import type { RequestInfo } from "../../src/history/entries.ts";
 import { messagesOf } from "../../src/history/view.ts";
 import { isAdvice, isServerResult } from "../../src/protocol/blocks.ts";
 import type { Folded } from "../../src/protocol/fold.ts";
-import { measure } from "../../src/protocol/json.ts";
+import { findModel } from "../../src/protocol/models.ts";
 import {
   type Counts,
   chargesOf,
@@ -12,11 +12,11 @@ import {
   iterationsOf,
   type ReportedUsage,
 } from "../../src/protocol/pricing.ts";
+import { tokensIn } from "../../src/protocol/tokens.ts";
 import type { Charge } from "../../src/protocol/usage.ts";
 import type { Context } from "../context.ts";
 import { isCacheWarm } from "./caching.ts";
 
-const CHARACTERS_PER_TOKEN = 3;
 /** What the API adds to a prompt for tool use and for the advisor's definition. */
 const TOOL_PROMPT_TOKENS = 1500;
 
@@ -26,9 +26,11 @@ export function chargesFor(
   folded: Folded | null,
   unanswered: number,
 ): Charge[] {
-  const price = (usage: ReportedUsage, minPrompt?: number): Charge[] =>
-    chargesOf(usage, info.model, context.settings.prices, info.role, minPrompt);
   const message = folded?.message;
+  const handovers = message?.content.filter((block) => block.type === "fallback") ?? [];
+  const model = billedModel(info.model, handovers[0]?.from?.model ?? message?.model);
+  const price = (usage: ReportedUsage, minPrompt?: number): Charge[] =>
+    chargesOf(usage, model, context.settings.prices, info.role, minPrompt);
   const content = message?.content ?? [];
   const isReported = Boolean(message?.stop_reason) && message?.usage?.output_tokens !== undefined;
   const usage: ReportedUsage =
@@ -38,7 +40,13 @@ export function chargesFor(
     content.filter(isAdvice).length +
     unanswered -
     known.filter(({ type }) => type === "advisor_message").length;
-  if (isReported && missingAdvice <= 0) return price(usage);
+  // A fallback in the client reports only the searches of the last model.
+  const searches =
+    isReported && handovers.length === 0
+      ? 0
+      : content.filter(({ type }) => type === "web_search_tool_result").length -
+        (usage.server_tool_use?.web_search_requests ?? 0);
+  if (isReported && missingAdvice <= 0 && searches <= 0) return price(usage);
 
   const written = tokensIn([content, folded?.unparsed]);
   const prompt = contextTokensOf(usage) + written;
@@ -54,6 +62,12 @@ export function chargesFor(
   }
   if (!isReported) {
     guesses.push({ output_tokens: info.role === "advisor" ? context.settings.advisor?.maxTokens : written });
+    for (const { to } of handovers)
+      guesses.push({
+        model: to.model,
+        ...cacheWrite(prompt, context.settings.cache),
+        output_tokens: written,
+      });
     // The executor reads its prompt again after each server result.
     const isCached = usage.cache_read_input_tokens || usage.cache_creation_input_tokens;
     for (const result of content.filter(isServerResult)) {
@@ -65,13 +79,21 @@ export function chargesFor(
       );
     }
   }
-  const searches = isReported ? 0 : content.filter(({ type }) => type === "web_search_tool_result").length;
   const server_tool_use = { web_search_requests: searches, web_fetch_requests: 0 };
-  const guessed = guesses.length > 0 ? price({ ...usage, server_tool_use, iterations: guesses }, prompt) : [];
+  const guessed = price(
+    { ...usage, server_tool_use, iterations: guesses.length > 0 ? guesses : [{}] },
+    prompt,
+  );
   return [
     ...price(usage).map((charge) => (isReported ? charge : estimated(charge))),
     ...guessed.map(estimated),
   ];
+}
+
+/** Middleware or a gateway may route a request to another model. An alias keeps the price given for it. */
+function billedModel(asked: string, served = asked): string {
+  const [known, other] = [findModel(asked), findModel(served)];
+  return known && other && known !== other ? served : asked;
 }
 
 function cacheWrite(tokens: number, ttl: Ttl | null): Counts {
@@ -85,19 +107,17 @@ function estimated(charge: Charge): Charge {
   return { ...charge, estimated: true };
 }
 
-function tokensIn(value: unknown): number {
-  return Math.ceil(measure(value).size / CHARACTERS_PER_TOKEN);
-}
-
 /** For a request of which not even the first usage arrived. */
 function guessPrompt(context: Context, { role }: RequestInfo): ReportedUsage {
   const { history, settings } = context;
   const { speed, inference_geo } = settings.params;
   const old = history.usage.contextTokens;
-  const added =
+  const fresh =
     old > 0
       ? tokensIn(messagesOf(history.view, history.accepted))
       : TOOL_PROMPT_TOKENS + tokensIn([settings.system, settings.tools, messagesOf(history.view)]);
+  // A longer prompt would have been refused.
+  const added = Math.min(fresh, (findModel(settings.model)?.contextTokens ?? Infinity) - old);
   if (role === "advisor") return { input_tokens: old + added, inference_geo };
   const read = isCacheWarm(context) ? old : 0;
   return {

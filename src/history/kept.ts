@@ -35,8 +35,14 @@ export function keptBlocks(
     advice: content.findLastIndex(isAdvice) + 1,
     nothing: 0,
   }[keep];
-  const blocks = content.slice(0, end);
-  const answered = new Set(blocks.filter(isServerResult).map((result) => result.tool_use_id));
+  const answered = new Set<string>();
+  // A fallback in the client runs a pending call again. Its second result goes as empty text does, alone.
+  const blocks = content.slice(0, end).map((block): Block => {
+    if (!isServerResult(block)) return block;
+    if (answered.has(block.tool_use_id)) return { type: "text", text: "" };
+    answered.add(block.tool_use_id);
+    return block;
+  });
   const called = new Set(
     [...factsOf(history.view).pending, ...blocks.filter(isServerCall)].map(({ id }) => id),
   );

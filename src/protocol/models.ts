@@ -145,15 +145,14 @@ const byId = new Map(MODELS.map((model) => [model.id, model]));
 
 /** Finds a model by its API id, dated or not, or by its Bedrock or Vertex id. */
 export function findModel(id: string): ModelInfo | undefined {
-  // us.anthropic.claude-haiku-4-5-20251001-v1:0, claude-haiku-4-5@20251001
-  return (
-    byId.get(id) ??
-    byId.get(
-      String(id)
-        .replace(/^.*(?:anthropic\.|\/)/, "")
-        .replace(/(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/, ""),
-    )
-  );
+  return byId.get(id) ?? byId.get(bareId(id));
+}
+
+/** An id without what a cloud or a date adds: us.anthropic.claude-haiku-4-5-20251001-v1:0, claude-haiku-4-5@20251001. */
+export function bareId(id: string): string {
+  return String(id)
+    .replace(/^.*(?:anthropic\.|\/)/, "")
+    .replace(/(?:[-@]\d{8})?(?:-v\d+(?::\d+)?)?$/, "");
 }
 
 /** Whether the published pairs rule this one out. False when they do not cover it. */

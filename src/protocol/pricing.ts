@@ -1,7 +1,7 @@
 /** From the usage that a response reports to charges in dollars. */
 import type { BetaUsage } from "@anthropic-ai/sdk/resources/beta/messages/messages";
 import { isRecord } from "./json.ts";
-import { findModel, type Price } from "./models.ts";
+import { bareId, findModel, type Price } from "./models.ts";
 import type { Charge, Role, Spend } from "./usage.ts";
 
 /** Prices by model id, which replace the table's or add to it. */
@@ -29,9 +29,13 @@ const US_ONLY_FACTOR = 1.1;
 
 /** The price that applies to a model at a speed, or undefined if nobody has published or given it. */
 export function findPrice(model: string, prices: Prices, speed?: string | null): Price | undefined {
-  const known = findModel(model);
-  const override = [model, known?.id].find((id) => id && Object.hasOwn(prices, id));
-  const price = override ? prices[override] : known?.price;
+  const ids = Object.keys(prices);
+  // A response may name its model with a date, or without the prefix of a cloud.
+  const override =
+    ids.find((id) => id === model) ??
+    ids.find((id) => id === bareId(model)) ??
+    ids.find((id) => bareId(id) === bareId(model));
+  const price = override === undefined ? findModel(model)?.price : prices[override];
   return speed === "fast" && !price?.fastFactor ? undefined : price;
 }
 
@@ -52,7 +56,12 @@ export function chargesOf(
 ): Charge[] {
   const factor =
     (usage.service_tier === "batch" ? BATCH_FACTOR : 1) * (usage.inference_geo === "us" ? US_ONLY_FACTOR : 1);
-  return iterationsOf(usage).map((counts, index) => {
+  const iterations = iterationsOf(usage);
+  const searcher = Math.max(
+    0,
+    iterations.findIndex(({ type }) => type !== "advisor_message"),
+  );
+  return iterations.map((counts, index) => {
     const advises = counts.type === "advisor_message";
     const written = count(counts.cache_creation_input_tokens);
     const cacheWrite1hTokens = count(counts.cache_creation?.ephemeral_1h_input_tokens);
@@ -64,7 +73,7 @@ export function chargesOf(
       cacheReadTokens: count(counts.cache_read_input_tokens),
       cacheWrite5mTokens: Math.max(0, written - cacheWrite1hTokens),
       cacheWrite1hTokens,
-      webSearches: index === 0 ? count(usage.server_tool_use?.web_search_requests) : 0,
+      webSearches: index === searcher ? count(usage.server_tool_use?.web_search_requests) : 0,
       costUsd: null,
     };
     const speed = advises ? null : usage.speed;

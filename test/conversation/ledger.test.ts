@@ -1,7 +1,8 @@
 import { priceUsage } from "advisor-machine";
 import { breakStream, callTool, consult, say, searchWeb, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
-import { CHECKING, start, WEB_SEARCH } from "../support/harness.ts";
+import { billOf, CHECKING, start, WEB_SEARCH } from "../support/harness.ts";
+import { overWire, sse } from "../support/wire.ts";
 
 const counts = (input_tokens, cache_read_input_tokens, fiveMinutes, oneHour, output_tokens) => ({
   input_tokens,
@@ -12,10 +13,6 @@ const counts = (input_tokens, cache_read_input_tokens, fiveMinutes, oneHour, out
 });
 const MILLION = counts(1e6, 0, 0, 0, 0);
 const RATES = { input: 1, cacheWrite5m: 1, cacheWrite1h: 1, cacheRead: 1, output: 1 };
-const billOf = ({ requests }) =>
-  requests
-    .filter(({ usage }) => usage)
-    .reduce((sum, { body, usage }) => sum + priceUsage({ model: body.model, usage }).costUsd, 0);
 
 describe("priceUsage", () => {
   test("the published response: the advisor is in the bill, and the context is not doubled", () => {
@@ -36,6 +33,21 @@ describe("priceUsage", () => {
       cacheWrite1hTokens: 12145,
       outputTokens: 205,
     });
+  });
+
+  test("searches are the executor's, also in a response that opens with advice", () => {
+    const iterations = [{ type: "advisor_message", model: CHECKING.advisor }, { type: "message" }];
+    const usage = { iterations, server_tool_use: { web_search_requests: 2 } };
+    const { executor, advisor } = priceUsage({ model: CHECKING.model, usage }).byRole;
+    expect([executor.costUsd, advisor.costUsd]).toEqual([0.02, 0]);
+  });
+
+  test.each([
+    ["us.anthropic.claude-sonnet-5-5", "claude-sonnet-5-5"],
+    ["claude-next", "claude-next-20270101"],
+  ])("a price given for %s holds when an iteration says %s", (model, reported) => {
+    const usage = { iterations: [{ type: "message", model: reported, ...MILLION }] };
+    expect(priceUsage({ model, usage }, { prices: { [model]: RATES } }).costUsd).toBe(1);
   });
 
   test.each([
@@ -199,4 +211,23 @@ test("the estimated output of a broken response is priced at its prompt's tier",
   const output = eventsOf("usage")[0].charges.at(-1);
   expect(output).toMatchObject({ estimated: true, inputTokens: 0 });
   expect(output.costUsd).toBeCloseTo(output.outputTokens / 1000);
+});
+
+const base64 = (media_type, megabytes) => ({
+  type: "base64",
+  media_type,
+  data: "AAAA".repeat(megabytes * 333_333),
+});
+
+test.each([
+  ["an image of 2 MB", { type: "image", source: base64("image/png", 2) }, 5000],
+  ["a linked image", { type: "image", source: { type: "url", url: "https://example.com/a.png" } }, 5000],
+  ["a PDF of 1 MB", { type: "document", source: base64("application/pdf", 1) }, 66_000],
+  ["a PDF of 20 MB", { type: "document", source: base64("application/pdf", 20) }, 1e6],
+])("the estimate for %s does not take its bytes for text, nor pass the context", async (_, block, tokens) => {
+  const { conversation } = overWire([sse({ type: "error", error: { type: "overloaded_error" } })]);
+  await conversation.send([block]);
+  const written = conversation.usage.byRole.executor.cacheWrite5mTokens;
+  expect(written).toBeGreaterThanOrEqual(tokens);
+  expect(written).toBeLessThan(tokens + 3000);
 });

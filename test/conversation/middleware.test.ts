@@ -1,18 +1,24 @@
 /** The caller's SDK middleware, the SDK's own included, works as it does in a call of their own. */
 import { betaAutoResumeMiddleware, betaRefusalFallbackMiddleware } from "@anthropic-ai/sdk/lib/middleware";
-import { priceUsage } from "advisor-machine";
-import { callTool, consult, createSimulator, pause, say, stop, think } from "advisor-machine/testing";
+import {
+  breakStream,
+  callTool,
+  consult,
+  createSimulator,
+  pause,
+  say,
+  searchWeb,
+  stop,
+  think,
+} from "advisor-machine/testing";
 import { expect, test, vi } from "vitest";
-import { CHECKING, clientOf, outline, start } from "../support/harness.ts";
+import { billOf, CHECKING, clientOf, outline, start, WEB_SEARCH } from "../support/harness.ts";
 
 function through(middleware, script, options = {}) {
   const simulator = createSimulator({ script });
   const client = clientOf(simulator).withOptions({ middleware: [middleware], logLevel: "off" });
   return { ...start([], { client, ...options }), simulator };
 }
-
-const billOf = ({ requests }) =>
-  requests.reduce((sum, { body, usage }) => sum + priceUsage({ model: body.model, usage }).costUsd, 0);
 
 test("the caller's middleware sees a body that it can read and change", async () => {
   const simulator = createSimulator();
@@ -57,6 +63,42 @@ test.each([false, true])(
     expect(usage.costUsd).toBeCloseTo(billOf(simulator), 10);
   },
 );
+
+test("a fallback whose stream breaks is booked at no less than it cost", async () => {
+  const script = [...refused, say("Half"), breakStream("reset"), say("Done.")];
+  const { conversation, simulator } = through(fallingBack(), script, { system: "Be careful. ".repeat(9000) });
+  const { usage } = await conversation.send("Go");
+  expect(usage.byModel[SECOND].costUsd).toBeGreaterThan(0);
+  expect(usage.costUsd).toBeGreaterThanOrEqual(billOf(simulator));
+});
+
+test("searches before a fallback are booked, as an estimate", async () => {
+  const script = [searchWeb("a"), searchWeb("b"), ...refused, searchWeb("c"), say("Done.")];
+  const { conversation, simulator } = through(fallingBack(), script, { tools: [WEB_SEARCH] });
+  const { usage } = await conversation.send("Go");
+  expect(usage.costUsd).toBeCloseTo(billOf(simulator), 10);
+  expect(usage.estimatedUsd).toBe(0.02);
+});
+
+test("a pending consult that a fallback runs again keeps its first advice", async () => {
+  const script = [consult("Wait.", { pending: true }), ...refused, say("Done.")];
+  const { conversation, simulator } = through(fallingBack(), script);
+  expect((await conversation.send("Go")).consults).toHaveLength(2);
+  await conversation.send("More");
+  expect(outline(conversation.messages)).toContain(
+    "A[server_tool_use] A[advisor_tool_result, text, fallback, text]",
+  );
+  expect(simulator.refusals).toEqual([]);
+});
+
+test("a request that middleware routes to another model is booked at that model's price", async () => {
+  const route = (request, next) =>
+    next({ ...request, body: JSON.stringify({ ...JSON.parse(request.body), model: CHECKING.advisor }) });
+  const { conversation, simulator } = through(route, [say("Done.")]);
+  const { usage } = await conversation.send("Go");
+  expect(Object.keys(usage.byModel)).toEqual([CHECKING.advisor]);
+  expect(usage.costUsd).toBeCloseTo(billOf(simulator), 10);
+});
 
 test("a history that fell back goes on through a client without that middleware", async () => {
   const first = through(fallingBack(), [...refused, say("here it is."), stop(), say("Again.")]);

@@ -1,6 +1,6 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { betaTool } from "@anthropic-ai/sdk/helpers/beta/json-schema";
-import { type ConversationOptions, createConversation } from "advisor-machine";
+import { type ConversationOptions, createConversation, priceUsage } from "advisor-machine";
 import { createSimulator, type SimulatorOptions } from "advisor-machine/testing";
 
 /** Checks thinking, and gets redacted advice. */
@@ -51,6 +51,13 @@ export function start(
     /** The advisor tool of each request. */
     offers: () => simulator.requests.map(({ body }) => body.tools?.find(({ name }) => name === "advisor")),
   };
+}
+
+/** What the simulator's requests cost, in dollars. */
+export function billOf({ requests }) {
+  return requests
+    .filter(({ usage }) => usage)
+    .reduce((sum, { body, usage }) => sum + priceUsage({ model: body.model, usage }).costUsd, 0);
 }
 
 /** Messages in brief, such as `U[text] A[server_tool_use, advisor_tool_result]`. */
