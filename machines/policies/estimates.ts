@@ -64,7 +64,7 @@ export function chargesFor(
     guesses.push({ output_tokens: info.role === "advisor" ? context.settings.advisor?.maxTokens : written });
     for (const { to } of handovers)
       guesses.push({
-        model: to.model,
+        model: to?.model,
         ...cacheWrite(prompt, context.settings.cache),
         output_tokens: written,
       });

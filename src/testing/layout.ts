@@ -64,11 +64,16 @@ export function essenceOf(source: object): Record<string, unknown> {
     if (name !== "cache_control" && value !== null && value !== false) essence[name] = value;
   }
   if (essence.type === "tool_result") essence.content = partsOf(source as Block).map(essenceOf);
+  if (essence.type === "document") essence.source = essenceOf(essence.source as object);
+  if (essence.type === "content" && Array.isArray(essence.content))
+    essence.content = essence.content.map(Object).map(essenceOf);
   return essence;
 }
 
 export function markersOf(block: Block): Block["cache_control"][] {
-  return [...partsOf(block), block].map((part) => part.cache_control);
+  const { content } = Object(block.source);
+  const parts: Block[] = Array.isArray(content) ? content.map(Object) : partsOf(block);
+  return [...parts.flatMap(markersOf), block.cache_control];
 }
 
 function partsOf({ type, content }: Block): Block[] {

@@ -1,6 +1,6 @@
-import { callTool, consult, say, think } from "advisor-machine/testing";
+import { callTool, consult, say, searchWeb, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
-import { CHECKING, start, tool } from "../support/harness.ts";
+import { CHECKING, start, tool, WEB_SEARCH } from "../support/harness.ts";
 
 const system = "Be careful. ".repeat(2000);
 const marked = (text, ttl = undefined) => [
@@ -36,6 +36,59 @@ test.each([
   await conversation.send(input);
   expect(simulator.requests[0].body.cache_control).toEqual(automatic);
   expect(refused()).toEqual([]);
+});
+
+test("markers inside a document count, and give way", async () => {
+  const document = (parts) => [
+    { type: "document", source: { type: "content", content: parts.flatMap((text) => marked(text)) } },
+  ];
+  const { conversation, simulator, refused } = start([think("Hm"), say("Yes."), stop()]);
+  await conversation.send(document(["a", "b", "c", "d"]));
+  await conversation.send(document(["e", "f", "g", "h"]));
+  expect(simulator.requests.map(({ body }) => JSON.stringify(body).match(/cache_control/g).length)).toEqual([
+    4, 4,
+  ]);
+  expect(refused()).toEqual([]);
+});
+
+describe("more new blocks than a read looks back", () => {
+  const many = (make) => Array.from({ length: 30 }, (_, index) => make(`Part ${index}. `));
+  const textBlock = (text) => ({ type: "text", text });
+
+  describe.each([{ thread: false }, { thread: true }, { cache: "1h" }])("with %j", (options) => {
+    test.each([
+      ["an answer", [think("Hm"), ...many(say)], "More"],
+      ["an answer after a search", [searchWeb("q"), ...many(say), searchWeb("r"), ...many(say)], "More"],
+      ["a message", [think("Hm"), say("Yes.")], many(textBlock)],
+    ])("in %s, the cache is still read, and no marker stays", async (_, steps, input) => {
+      const { conversation, simulator, refused } = start(steps, { system, tools: [WEB_SEARCH], ...options });
+      for (const next of ["Go", input, "And?"]) {
+        const { contextTokens } = conversation.usage;
+        await conversation.send(next);
+        expect(
+          simulator.requests.at(-1).usage.iterations?.[0].cache_read_input_tokens ??
+            simulator.requests.at(-1).usage.cache_read_input_tokens,
+        ).toBeGreaterThanOrEqual(contextTokens);
+      }
+      expect(JSON.stringify([conversation.transcript, simulator.requests.at(-1).messages])).not.toContain(
+        "cache_control",
+      );
+      expect(refused()).toEqual([]);
+    });
+  });
+
+  test.each([
+    ["a run of calls, which counts once", {}, "Go", many(() => callTool("read"))],
+    ["no room", { system: ["a", "b", "c"].flatMap((text) => marked(text)) }, "Go", many(say)],
+    ["a marker of the caller's there", {}, marked("Go"), many(say)],
+    ["the cache off", { cache: false }, "Go", many(say)],
+  ])("nothing is added with %s", async (_, options, input, steps) => {
+    const { conversation, simulator } = start(steps, options);
+    await conversation.send(input);
+    await conversation.send("More");
+    const { messages } = simulator.requests[1].body;
+    expect(messages).toEqual(conversation.messages.slice(0, messages.length));
+  });
 });
 
 test("markers that pile up, in messages and in tool results, give way to newer ones, and thinking stays bound", async () => {
