@@ -16,7 +16,12 @@ import { advisorFailure, finishConsult, startConsult } from "./policies/consults
 import { cure } from "./policies/cures.ts";
 import { comeBack, moveOn, reportCap } from "./policies/fallback.ts";
 import { acceptRequest, orderOf, planRequest } from "./policies/requests.ts";
-import { recordBrokenResponse, recordUnadvisedResponse, recoverLostResponse } from "./policies/responses.ts";
+import {
+  recordBrokenResponse,
+  recordUnadvisedResponse,
+  recordUnthreadedResponse,
+  recoverLostResponse,
+} from "./policies/responses.ts";
 import { giveUp, scheduleRetry } from "./policies/retries.ts";
 import { refuseCalls, runningCalls, startTools } from "./policies/tools.ts";
 import {
@@ -109,6 +114,9 @@ export const actions = {
   })),
   recordUnadvisedResponse: act<"response.completed">((step, { folded }) =>
     recordUnadvisedResponse(step, folded),
+  ),
+  recordUnthreadedResponse: act<"response.completed">((step, { folded }) =>
+    recordUnthreadedResponse(step, folded),
   ),
   recordBrokenResponse: act<"response.failed">((step, event) =>
     recordBrokenResponse(step, event.failure, event.folded, event.reached),

@@ -11,6 +11,7 @@ import { hasCooledDown, isCapNews, mustMoveOn } from "./policies/fallback.ts";
 import { isBudgetSpent } from "./policies/ledger.ts";
 import { lacksAdvice } from "./policies/responses.ts";
 import { canRetry, wouldRepeatOutput } from "./policies/retries.ts";
+import { wasThreadIgnored } from "./policies/threads.ts";
 import { callsToRefuse, ownCalls } from "./policies/tools.ts";
 import { isTurnOver } from "./policies/turns.ts";
 import { canAdoptUpdate } from "./policies/updates.ts";
@@ -63,6 +64,9 @@ const plain = {
     insistsOnAdvice(context, advice.errorCode),
   ),
   lacksAdvice: when<"response.completed">((context, { folded }) => lacksAdvice(context, folded)),
+  wasThreadIgnored: when<"response.completed">((context, { folded }) =>
+    wasThreadIgnored(context, folded.message),
+  ),
   isSettled: when(({ outcome, failure }) => outcome || !failure),
   wouldRepeatOutput: when(wouldRepeatOutput),
   canCure: when(canCure),

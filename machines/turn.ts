@@ -50,6 +50,7 @@ const requesting = chart.createStateConfig({
     "response.completed": [
       { guard: "isClientConsult", actions: "recordClientAdvice", target: "errorFallback" },
       { guard: "lacksAdvice", actions: "recordUnadvisedResponse", target: "errorFallback" },
+      { guard: "wasThreadIgnored", actions: "recordUnthreadedResponse", target: "errorFallback" },
       shortcut("canRunToolsAtOnce"),
       shortcut("hasOutcome"),
       shortcut("needsCallersAnswer"),

@@ -5,12 +5,13 @@
 import { lengthOf } from "../../src/history/log.ts";
 import { applyEdits } from "../../src/history/removal.ts";
 import { factsOf, messageAt, messagesOf, type View } from "../../src/history/view.ts";
-import { type Block, blocksOf, isServerResult, isThinking, type Message } from "../../src/protocol/blocks.ts";
+import { type Block, blocksOf, isServerResult, type Message } from "../../src/protocol/blocks.ts";
 import type { Context, PlannedRequest } from "../context.ts";
 import { freeBreakpoints } from "./caching.ts";
 
 /** A little short of 20, since a breakpoint too many costs nothing. */
 const REACH = 18;
+const MARKABLE = /^(text|image|document)$|tool_(use|result)$/;
 
 /** The view with a second breakpoint where the cache ends, if it needs one and has room. It is never stored. */
 export function bridgedMessages(
@@ -28,7 +29,7 @@ export function bridgedMessages(
   const fresh = places.slice(cached);
   if (positionsIn(fresh.map(({ found }) => found)) <= REACH) return undefined;
 
-  const place = fresh.find(({ found, role }) => role !== "system" && !isThinking(found));
+  const place = fresh.find(({ found, role }) => role !== "system" && MARKABLE.test(found.type));
   const hasOwn = factsOf(view).markers.some(({ message }) => message >= from);
   if (!place || hasOwn || freeBreakpoints(context) < 2) return undefined;
   const replacement = { ...place.found, cache_control } as Block;

@@ -4,9 +4,9 @@ import { messagesOf } from "../../src/history/view.ts";
 import { type Block, blocksOf, type Message } from "../../src/protocol/blocks.ts";
 import type { Failure } from "../../src/protocol/failures.ts";
 import { measure } from "../../src/protocol/json.ts";
-import { repairEvent, type Step } from "../step.ts";
+import type { Step } from "../step.ts";
 import { CONTEXT_ADVICE } from "./retries.ts";
-import { isContinuation } from "./threads.ts";
+import { isContinuation, loseThread } from "./threads.ts";
 import { failTurn } from "./turns.ts";
 
 /** New input is oversized if it makes up this much of the prompt. Below it, the conversation is simply full. */
@@ -38,7 +38,7 @@ export function rejectInput(step: Step, failure: Failure): void {
   const path = /messages\.(\d+)(?:\.content\.(\d+))?/.exec(failure.message);
   // Nobody says what the indices of a continued thread count, so the whole history is sent to find out.
   if (path && isContinuation(step.context)) {
-    step.emit(repairEvent("thread_lost"));
+    loseThread(step);
     return;
   }
 

@@ -117,6 +117,11 @@ export function recordUnadvisedResponse(step: Step, folded: Folded): void {
   recordBrokenResponse(step, advisorFailure(step.context, "unanswered"), folded, true, "unanswered");
 }
 
+export function recordUnthreadedResponse(step: Step, folded: Folded): void {
+  const cause = failure("invalid_request", "The endpoint ignored the thread.");
+  recordBrokenResponse(step, { ...cause, complaint: "thread_unsupported" }, folded, true);
+}
+
 /** Closes a request that was under way when its process ended. */
 export function recoverLostResponse(step: Step): void {
   const { blocks } = step.history.inFlight as NonNullable<History["inFlight"]>;

@@ -2,11 +2,14 @@
 import { lengthOf } from "../../src/history/log.ts";
 import { messagesOf } from "../../src/history/view.ts";
 import type { Received } from "../../src/protocol/fold.ts";
+import { findModel } from "../../src/protocol/models.ts";
+import { contextTokensOf } from "../../src/protocol/pricing.ts";
 import type { Context, PlannedRequest } from "../context.ts";
 import { repairEvent, type Step } from "../step.ts";
 
 const THREADS_BETA = "message-threads-2026-08-12";
 const EXPIRY_MS = 5 * 60_000;
+const SHRUNK = 0.9;
 
 /** Adds the messages to a request: all of them, or what its thread lacks. */
 export function withMessages(
@@ -38,6 +41,17 @@ export function withMessages(
 
 export function isContinuation({ request }: Context): boolean {
   return request?.params.thread?.type === "continue";
+}
+
+/**
+ * An endpoint that drops the `thread` field answers the new messages alone. A prompt that has shrunk
+ * gives that away, unless something may have cleared part of it.
+ */
+export function wasThreadIgnored(context: Context, { usage }: Received): boolean {
+  if (!isContinuation(context) || !usage) return false;
+  const { history, request, settings } = context;
+  const mayShrink = request?.params.context_management || findModel(settings.model)?.clearsThinking;
+  return !mayShrink && contextTokensOf(usage) < history.usage.contextTokens * SHRUNK;
 }
 
 /** A thread holds the response as it was sent, so it matches the view only if the view kept all of it. */

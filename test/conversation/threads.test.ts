@@ -1,6 +1,6 @@
-import { callTool, fail, pause, say, stop } from "advisor-machine/testing";
+import { callTool, createSimulator, fail, pause, say, stop } from "advisor-machine/testing";
 import { afterEach, expect, test, vi } from "vitest";
-import { outline, start } from "../support/harness.ts";
+import { billOf, clientOf, outline, start } from "../support/harness.ts";
 
 const kindsOf = ({ requests }) => requests.map(({ body }) => body.thread?.type);
 afterEach(() => vi.useRealTimers());
@@ -71,4 +71,36 @@ test.each([
 test("a thread error on a request that continued none is an error", async () => {
   const { conversation } = start([fail(404, { errorCode: "thread_not_found" })], { thread: true });
   await expect(conversation.send("Go")).rejects.toMatchObject({ code: "not_found" });
+});
+
+/** As a gateway that drops the fields that it does not know. */
+function ignoringThreads(script) {
+  const simulator = createSimulator({ script });
+  const fetch = (url, init) =>
+    simulator.fetch(url, { ...init, body: JSON.stringify({ ...JSON.parse(init.body), thread: undefined }) });
+  return { ...start([], { client: clientOf({ fetch }), thread: true, system: "Be brief." }), simulator };
+}
+
+test("an answer from an endpoint that ignored the thread is taken back, booked and asked again", async () => {
+  const { conversation, simulator, eventsOf } = ignoringThreads([
+    say("Hi."),
+    stop(),
+    say("Who?"),
+    stop(),
+    say("You."),
+  ]);
+  await conversation.send("Remember me.");
+  expect((await conversation.send("Who am I?")).text).toBe("You.");
+  expect(eventsOf("discard")).toMatchObject([{ text: "Who?" }]);
+  expect(eventsOf("repair")).toMatchObject([{ reason: "refuses_threads" }]);
+  expect(simulator.requests.map(({ body }) => body.messages.length)).toEqual([1, 1, 3]);
+  expect(conversation.usage.costUsd).toBeCloseTo(billOf(simulator), 10);
+});
+
+test("an endpoint that ignores threads, and so refuses lone tool results, is soon sent none", async () => {
+  const { conversation, simulator } = ignoringThreads(
+    [1, 2, 3, 4].flatMap(() => [callTool("read"), stop("tool_use")]),
+  );
+  await conversation.send("Go");
+  expect(simulator.requests.map(({ status }) => status)).toEqual([200, 400, 200, 400, 200, 200, 200]);
 });
