@@ -1,11 +1,14 @@
 /** Getting the executor to consult. Each note is a message of its own that is never taken back. */
 import { lastOf } from "../../src/history/log.ts";
+import { blocksOf, type Message } from "../../src/protocol/blocks.ts";
 import { findModel } from "../../src/protocol/models.ts";
 import type { Context } from "../context.ts";
 import type { AdvisorSettings } from "../settings.ts";
 import type { Step } from "../step.ts";
 import { ASK, brevityLine, NUDGE } from "../wording.ts";
 import { callsLeft, isMidCall } from "./advisor-choice.ts";
+
+const ASKING: Message = { role: "user", content: ASK };
 
 function mayPrompt(context: Context): boolean {
   return callsLeft(context) > 0 && !isMidCall(context);
@@ -22,19 +25,17 @@ export function forcesConsult(context: Context): boolean {
 
 export function addGuidance(step: Step): void {
   const { turn, view, calls } = step.history;
-  if (!mayPrompt(step.context) || lastOf(view)?.message.role === "system") return;
+  const last = lastOf(view)?.message as Message;
+  // A pause for compaction takes user text, and what came before it no longer counts.
+  if (turn.wantsConsult && blocksOf(last).at(-1)?.type === "compaction" && callsLeft(step.context) > 0)
+    step.note("ask", ASKING);
+  if (!mayPrompt(step.context) || last.role === "system") return;
   const { nudge, maxWords } = (step.settings.advisor as AdvisorSettings).guidance;
   if (maxWords && turn.responses === 0 && !turn.notes.includes("brevity")) {
     step.note("brevity", { role: "user", content: brevityLine(maxWords) });
   }
-  if (turn.wantsConsult && !canForce(step.context)) {
-    step.note("ask", { role: "user", content: ASK });
-  } else if (
-    nudge &&
-    turn.responses === 1 &&
-    calls + turn.consults.length === 0 &&
-    !turn.notes.includes("nudge")
-  ) {
+  const isUnadvised = turn.responses > 0 && last.role === "user" && calls + turn.consults.length === 0;
+  if (step.history.turn.wantsConsult && !canForce(step.context)) step.note("ask", ASKING);
+  else if (nudge && isUnadvised && !turn.notes.includes("nudge"))
     step.note("nudge", { role: "user", content: NUDGE });
-  }
 }

@@ -8,6 +8,7 @@ import { type Context, FRESH_RUN } from "../context.ts";
 import type { Emitted, EventOf, TurnError, TurnResult } from "../events.ts";
 import { repairEvent, type Step } from "../step.ts";
 import { abandonConsults, hidePendingCalls } from "./consults.ts";
+import { addGuidance } from "./guidance.ts";
 import { book } from "./ledger.ts";
 import { answerCall, answerOpenCalls, unansweredCalls } from "./tools.ts";
 
@@ -33,6 +34,7 @@ export function beginTurn(step: Step, { message, consult }: EventOf<"send">): vo
   const trailing = slice(view, start).filter((row) => row.message.content?.length);
   if (trailing.length > 0) step.hide("system_message_moved", (_, position) => position >= start, start);
   step.record({ type: "input", message, ...(consult && { consult }) });
+  if (trailing.length > 0) addGuidance(step);
   for (const row of trailing) step.note("system_message_moved", row.message);
 }
 

@@ -165,7 +165,9 @@ function applyResponse(history: History, entry: EntryOf<"response">): void {
   }
   if (entry.failure) return;
   history.paused = entry.paused === true;
-  turn.wantsConsult = false;
+  // A response that stopped for compaction has not answered the wish, and has summed up the asking.
+  const isWished = turn.wantsConsult || (turn.notes.includes("ask") && turn.consults.length === 0);
+  turn.wantsConsult = isWished && message.stop_reason === "compaction";
 }
 
 /** Results join the view together, in the order of their calls, whatever order they finished in. */

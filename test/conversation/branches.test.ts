@@ -93,13 +93,16 @@ describe("the messages option", () => {
     expect(run).not.toHaveBeenCalled();
   });
 
-  test("a trailing system message moves behind the new input", async () => {
+  test("a trailing system message moves behind the new input and its guidance", async () => {
     const { conversation, refused } = start([], {
       messages: [user("Go"), { role: "system", content: "Be brief." }],
       advisor: { model: CHECKING.advisor, guidance: true },
     });
     await conversation.send("More");
-    expect([outline(conversation.messages), refused()]).toEqual(["U[text] U[text] S[text] A[text]", []]);
+    expect([outline(conversation.messages), refused()]).toEqual([
+      "U[text] U[text] U[text] S[text] A[text]",
+      [],
+    ]);
   });
 
   test("thinking from under another prompt does not get the request refused", async () => {

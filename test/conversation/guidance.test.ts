@@ -1,4 +1,4 @@
-import { callTool, consult, fail, say, stop, think } from "advisor-machine/testing";
+import { callTool, consult, fail, pause, say, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
 import { blocksIn, CHECKING, start } from "../support/harness.ts";
 
@@ -80,4 +80,40 @@ describe("consult: true", () => {
     conversation.update({ advisor: false });
     await expect(conversation.send("Go", { consult: true })).rejects.toThrow(/needs an advisor/);
   });
+});
+
+test("the nudge follows the first tool results, also after a pause", async () => {
+  const { conversation, refused } = start([say("Hm."), pause(), ...twoCalls], guided({ nudge: true }));
+  await conversation.send("Go");
+  expect(notesIn(conversation)).toEqual(["nudge"]);
+  expect(refused()).toEqual([]);
+});
+
+test("guidance goes ahead of a trailing system message", async () => {
+  const messages = [
+    { role: "user", content: "Hi" },
+    { role: "system", content: "Be terse." },
+  ];
+  const { conversation, refused } = start([], { ...guided({ maxWords: 50 }, CHECKING.model), messages });
+  await conversation.send("Go", { consult: true });
+  expect(notesIn(conversation)).toEqual(["brevity", "ask", "system_message_moved"]);
+  expect(refused()).toEqual([]);
+});
+
+test.each([
+  ["forced", "claude-sonnet-5", ["ask"]],
+  ["asked for", CHECKING.model, ["ask", "ask"]],
+])("a consult that was %s is asked for after a pause for compaction", async (_, model, notes) => {
+  const edit = {
+    type: "compact_20260112",
+    trigger: { type: "input_tokens", value: 50_000 },
+    pause_after_compaction: true,
+  };
+  const params = { betas: ["compact-2026-01-12"], context_management: { edits: [edit] } };
+  const { conversation, refused } = start([], { model, params });
+  await conversation.send("Read this. ".repeat(30_000), { consult: true });
+  expect(notesIn(conversation)).toEqual(notes);
+  expect(conversation.messages.at(-3).content).toMatchObject([{ type: "compaction" }]);
+  expect(conversation.messages.at(-2).content).toMatch(/^Consult the advisor/);
+  expect(refused()).toEqual([]);
 });
