@@ -108,6 +108,11 @@ export const actions = {
     type: "stop",
     failure: failure("aborted", "The turn was stopped."),
   })),
+  withholdRequest: tell("request", () => ({
+    type: "stop",
+    failure: failure("aborted", "The budget was lowered."),
+    ifUnsent: true,
+  })),
   cutResponse: tell("request", (context, event) => ({
     type: "stop",
     failure: advisorFailure(context, (event as EventOf<"consult.answered">).advice.errorCode),

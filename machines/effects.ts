@@ -16,8 +16,11 @@ export interface RequestOrder {
   reportsStart: boolean;
 }
 
-/** On `stop` the request ends at once, with `response.failed`, this failure and whatever had arrived. */
-export type RequestCommand = RequestOrder | { type: "stop"; failure: Failure };
+/**
+ * On `stop` the request ends at once, with `response.failed`, this failure and whatever had arrived.
+ * With `ifUnsent`, one that has left already goes on.
+ */
+export type RequestCommand = RequestOrder | { type: "stop"; failure: Failure; ifUnsent?: true };
 
 export type ToolsCommand = { type: "run"; calls: ToolCall[] } | { type: "abort" };
 

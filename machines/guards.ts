@@ -52,6 +52,7 @@ const plain = {
   canAdoptUpdate: when(canAdoptUpdate),
   needsReview: when((context) => isCapNews(context) || mustMoveOn(context) || hasCooledDown(context)),
   isBudgetSpent: when(isBudgetSpent),
+  spendsBudget: when<"update">((context, { settings }) => isBudgetSpent({ ...context, settings })),
   areStepsSpent: when(
     ({ counts, settings }) => counts.steps + Number(counts.attempts === 0) > settings.maxSteps,
   ),
@@ -67,7 +68,7 @@ const plain = {
   wasThreadIgnored: when<"response.completed">((context, { folded }) =>
     wasThreadIgnored(context, folded.message),
   ),
-  isSettled: when(({ outcome, failure }) => outcome || !failure),
+  isSettled: when(({ outcome, failure }) => outcome || !failure || failure.kind === "aborted"),
   wouldRepeatOutput: when(wouldRepeatOutput),
   canCure: when(canCure),
   canRetry: when(canRetry),

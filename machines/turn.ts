@@ -60,6 +60,8 @@ const requesting = chart.createStateConfig({
       { guard: "isClientConsult", actions: "recordClientFailure", target: "errorFallback" },
       { actions: "recordBrokenResponse", target: "errorFallback" },
     ],
+    // A listener may lower the budget between a request's planning and its sending.
+    update: { guard: "spendsBudget", actions: ["stageUpdate", "withholdRequest"] },
     // The request answers with `response.failed`, so that what it had received is booked.
     abort: { actions: ["halt", "stopRequest"] },
     "effects.started": [
@@ -143,6 +145,7 @@ export const turn = chart.createStateConfig({
     preparing: {
       tags: "streaming",
       always: [
+        { guard: "isBudgetSpent", actions: { type: "reachLimit", params: "budgetUsd" }, target: "ending" },
         { guard: and(["isSaved", "isClientConsult"]), target: "requesting.advisorPending" },
         { guard: and(["isSaved", "isPaused"]), target: "requesting.resuming" },
         { guard: "isSaved", target: "requesting" },

@@ -41,15 +41,17 @@ export function requestEffect(
       sendBack(event);
     };
     receive((command) => {
-      if (command.type === "stop") return exchange?.end(command.failure);
-      exchange = new Exchange(command, wiring, report);
-      void exchange.run(wiring.transport);
+      if (command.type === "send") {
+        exchange = new Exchange(command, wiring, report);
+        void exchange.run(wiring.transport);
+      } else if (!(command.ifUnsent && exchange?.isSent)) exchange?.end(command.failure);
     });
     return () => exchange?.release();
   });
 }
 
 class Exchange implements FoldObserver {
+  isSent = false;
   readonly #input: RequestOrder;
   readonly #hooks: RequestHooks;
   readonly #report: (event: MachineEvent) => void;
@@ -58,7 +60,6 @@ class Exchange implements FoldObserver {
   #reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   #timer: ReturnType<typeof setTimeout> | undefined;
   #lastLife = 0;
-  #isSent = false;
   #isOver = false;
   #isDrained = false;
   /** How many blocks have gone to the chart with advice. */
@@ -74,7 +75,7 @@ class Exchange implements FoldObserver {
   async run(transport: Transport): Promise<void> {
     await turnToSend();
     if (this.#isOver) return;
-    this.#isSent = true;
+    this.isSent = true;
     this.#lastLife = Date.now();
     this.#watch();
     try {
@@ -95,7 +96,7 @@ class Exchange implements FoldObserver {
   }
 
   /** Reports the response if it is whole, and `cause` if it is not. */
-  end(cause: Failure, reached = this.#isSent): void {
+  end(cause: Failure, reached = this.isSent): void {
     if (this.#isOver) return;
     this.release();
     const folded = this.#folder.result();

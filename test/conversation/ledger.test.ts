@@ -1,7 +1,19 @@
-import { priceUsage } from "advisor-machine";
-import { breakStream, callTool, consult, say, searchWeb, think } from "advisor-machine/testing";
-import { describe, expect, test } from "vitest";
-import { billOf, CHECKING, start, WEB_SEARCH } from "../support/harness.ts";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createConversation, openConversation, priceUsage } from "advisor-machine";
+import { fileStore } from "advisor-machine/stores/file";
+import {
+  breakStream,
+  callTool,
+  consult,
+  createSimulator,
+  say,
+  searchWeb,
+  think,
+} from "advisor-machine/testing";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { billOf, CHECKING, clientOf, start, tool, WEB_SEARCH } from "../support/harness.ts";
 import { overWire, sse } from "../support/wire.ts";
 
 const counts = (input_tokens, cache_read_input_tokens, fiveMinutes, oneHour, output_tokens) => ({
@@ -230,4 +242,44 @@ test.each([
   const written = conversation.usage.byRole.executor.cacheWrite5mTokens;
   expect(written).toBeGreaterThanOrEqual(tokens);
   expect(written).toBeLessThan(tokens + 3000);
+});
+
+describe.each([false, true])("a budget that a listener lowers, with a store: %s", (isStored) => {
+  async function begin(script, mode) {
+    const simulator = createSimulator({ script });
+    const options = {
+      client: clientOf(simulator),
+      model: CHECKING.model,
+      advisor: { model: CHECKING.advisor, mode },
+      tools: [tool("read")],
+      retry: { maxAttempts: 1 },
+    };
+    if (!isStored) return { simulator, conversation: createConversation(options) };
+    const folder = await mkdtemp(join(tmpdir(), "budget-"));
+    const conversation = await openConversation({ ...options, store: fileStore(folder), id: "one" });
+    onTestFinished(() => rm(folder, { recursive: true }));
+    return { simulator, conversation };
+  }
+
+  test.each([
+    ["a pause", "usage", [consult("Wait.", { pending: true }), say("Done.")], "auto"],
+    ["a tool", "toolFinished", [callTool("read"), say("Done.")], "auto"],
+    ["a client-side call", "usage", [consult(), say("Done.")], "client"],
+  ])("stops the request after %s, and the turn can go on", async (_, event, script, mode) => {
+    const { conversation, simulator } = await begin(script, mode);
+    const leave = conversation.on(event, () => conversation.update({ budgetUsd: 0 }));
+    expect(await conversation.send("Go")).toMatchObject({ status: "limit_reached", limit: "budgetUsd" });
+    expect(simulator.requests).toHaveLength(1);
+    leave();
+    conversation.update({ budgetUsd: 5 });
+    expect((await conversation.resume()).text).toBe("Done.");
+    expect(simulator.refusals).toEqual([]);
+    expect(conversation.usage.costUsd).toBeCloseTo(billOf(simulator), 10);
+  });
+
+  test("lets a response that is under way finish", async () => {
+    const { conversation } = await begin([say("A long answer. ".repeat(20))], "auto");
+    conversation.on("text", () => conversation.update({ budgetUsd: 0 }));
+    expect((await conversation.send("Go")).status).toBe("completed");
+  });
 });
