@@ -31,6 +31,8 @@ interface Queued extends Run {
   resolve(result: TurnResult): void;
   reject(error: unknown): void;
   onAbort(): void;
+  /** Set while the run waits. */
+  wake?: (() => void) | undefined;
 }
 
 /** The result of a run that was aborted before its time came. */
@@ -83,13 +85,18 @@ export class Driver {
   run(run: Run): Promise<TurnResult> {
     return new Promise((resolve, reject) => {
       const onAbort = (): void => {
-        if (this.#queue[0] === queued) this.tell({ type: "abort" });
+        if (!queued.wake) this.tell({ type: "abort" });
         else if (run.kind !== "submit") this.#remove(queued).resolve(NOT_STARTED);
       };
       const queued: Queued = { resolve, reject, onAbort, ...run };
       for (const signal of run.signals) signal?.addEventListener("abort", onAbort);
-      if (this.#queue.push(queued) === 1) this.#begin(queued);
-      else if (isAborted(run)) onAbort();
+      if (this.#queue.push(queued) === 1) return this.#begin(queued);
+      // Through a promise, so that the turn runs in its own caller's async context, not in that of the turn ahead.
+      void new Promise<void>((wake) => (queued.wake = wake)).then(() => {
+        queued.wake = undefined;
+        if (this.#queue[0] === queued) this.#begin(queued);
+      });
+      if (isAborted(run)) onAbort();
     });
   }
 
@@ -124,12 +131,12 @@ export class Driver {
     }
   }
 
-  /** Takes a run out of the queue, and begins the next if this one was under way. */
+  /** Takes a run out of the queue, and wakes the next if this one was under way. */
   #remove(run: Queued): Queued {
     for (const signal of run.signals) signal?.removeEventListener("abort", run.onAbort);
     const place = this.#queue.indexOf(run);
     this.#queue.splice(place, 1);
-    if (place === 0 && this.#queue[0]) this.#begin(this.#queue[0]);
+    if (place === 0) this.#queue[0]?.wake?.();
     return run;
   }
 

@@ -15,7 +15,8 @@ import { joinDeltas } from "../protocol/join-deltas.ts";
 import { copy } from "../protocol/json.ts";
 import type { Role } from "../protocol/usage.ts";
 import { turnToFinish, turnToSend } from "./lockstep.ts";
-import { causes, type Transport } from "./transport.ts";
+import { spanEnds } from "./tracing.ts";
+import { causedBy, httpFailure, type Transport } from "./transport.ts";
 
 export type Delta = { type: "text"; text: string } | { type: "thinking"; text: string };
 
@@ -89,9 +90,9 @@ class Exchange implements FoldObserver {
       await turnToFinish();
       this.end(failure("broken_stream", "The stream ended before message_stop."));
     } catch (error) {
-      const broken = failure("broken_stream", `The stream broke: ${messageOf(error)}.`);
-      causes.set(broken, error);
-      this.end(broken);
+      // Middleware that joins responses fails in mid-stream with the error of a later request.
+      const broken = httpFailure(error) ?? failure("broken_stream", `The stream broke: ${messageOf(error)}.`);
+      this.end(causedBy(error, broken));
     }
   }
 
@@ -100,8 +101,13 @@ class Exchange implements FoldObserver {
     if (this.#isOver) return;
     this.release();
     const folded = this.#folder.result();
-    if (folded && this.#folder.done) this.#report({ type: "response.completed", folded });
-    else this.#report({ type: "response.failed", failure: cause, folded, reached });
+    const event: MachineEvent =
+      folded && this.#folder.done
+        ? { type: "response.completed", folded }
+        : { type: "response.failed", failure: cause, folded, reached };
+    const spanEnd = this.#isDrained ? undefined : spanEnds.get(this.#controller.signal);
+    if (spanEnd) void spanEnd.then(() => this.#report(event));
+    else this.#report(event);
   }
 
   release(): void {

@@ -18,6 +18,9 @@ export function isTraced({ openTelemetry }: Traceable): boolean {
   );
 }
 
+/** For an aborted request: when its span is over. A caller may flush spans as soon as the turn has ended. */
+export const spanEnds = new WeakMap<AbortSignal, Promise<void>>();
+
 /** A span lasts, and gathers usage, for as long as the SDK's own stream is read. So that is read too. */
 export async function sendTraced(
   send: (signal: AbortSignal) => TracedCall,
@@ -25,7 +28,14 @@ export async function sendTraced(
 ): Promise<Response> {
   // We abort as soon as we read an error. The span is to record the error, so it must read it first.
   const late = new AbortController();
-  signal.addEventListener("abort", () => turnToFinish().then(() => late.abort()));
+  signal.addEventListener("abort", () =>
+    spanEnds.set(
+      signal,
+      turnToFinish()
+        .then(() => late.abort())
+        .then(turnToFinish),
+    ),
+  );
   const { data, response } = await send(late.signal).withResponse();
   const ours = response.clone();
   // Whatever breaks the SDK's copy breaks ours, and is reported from there.

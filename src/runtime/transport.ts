@@ -41,6 +41,11 @@ export type Transport = (request: PlannedRequest, signal: AbortSignal) => Promis
 /** What was thrown behind a failure. The chart holds plain data only, so it is kept here. */
 export const causes = new WeakMap<object, unknown>();
 
+export function causedBy<Result extends object>(cause: unknown, result: Result): Result {
+  causes.set(result, cause);
+  return result;
+}
+
 /** Messages are frozen, so each is serialized once however many requests carry it. */
 const serialized = new WeakMap<Message, string>();
 
@@ -90,17 +95,21 @@ export function clientTransport(client: Client, headers: HeaderValues = {}): Tra
       if (isTraced(client)) return await sendTraced(send, signal);
       return await send(signal, client.middleware?.length ? undefined : bodyOf(request)).asResponse();
     } catch (error) {
-      const result = failureOf(error);
-      causes.set(result, error);
-      return result;
+      return causedBy(error, httpFailure(error) ?? clientFailure(error));
     }
   };
 }
 
 /** By shape and name, not by class, since a cloud client may bring its own copy of the SDK. */
-function failureOf(error: unknown): Failure {
-  const { status, headers, error: body, name } = Object(error) as APIError;
-  if (status && headers) return classify(body ?? messageOf(error), { status, headers, now: Date.now() });
+export function httpFailure(error: unknown): Failure | undefined {
+  const { status, headers, error: body } = Object(error) as APIError;
+  return status && headers
+    ? classify(body ?? messageOf(error), { status, headers, now: Date.now() })
+    : undefined;
+}
+
+function clientFailure(error: unknown): Failure {
+  const { name } = Object(error) as Error;
   if (name === "APIConnectionTimeoutError") return failure("timeout", messageOf(error));
   const isConnection = name === "APIConnectionError" || name === "RetryableError";
   return failure(isConnection ? "connection" : "client_error", messageOf(error));

@@ -148,3 +148,15 @@ test("a request that is aborted before it leaves is neither sent nor booked", as
   expect((await conversation.resume()).text).toBe("Hi.");
   expect(simulator.requests).toHaveLength(1);
 });
+
+test("a send that is aborted just as its time comes is skipped, and the next one runs", async () => {
+  const { conversation, simulator } = start([]);
+  const [first, second] = [new AbortController(), new AbortController()];
+  const turns = [first, second, {}].map(({ signal }, index) => conversation.send(`${index}`, { signal }));
+  first.abort();
+  second.abort();
+  expect((await Promise.all(turns)).map(({ status }) => status)).toEqual(["aborted", "aborted", "completed"]);
+  expect(simulator.requests.map(({ messages }) => messages.map(({ content }) => content))).toEqual([
+    ["0", "2"],
+  ]);
+});

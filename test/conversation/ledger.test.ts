@@ -283,3 +283,9 @@ describe.each([false, true])("a budget that a listener lowers, with a store: %s"
     expect((await conversation.send("Go")).status).toBe("completed");
   });
 });
+
+test("a model that only `prices` knows is estimated too", async () => {
+  const options = { model: "claude-next", prices: { "claude-next": RATES } };
+  const { conversation } = overWire([sse({ type: "error", error: { type: "overloaded_error" } })], options);
+  expect((await conversation.send("Go")).usage.estimatedUsd).toBeGreaterThan(0.001);
+});

@@ -1,18 +1,20 @@
 /** The caller's SDK middleware, the SDK's own included, works as it does in a call of their own. */
+import { AsyncLocalStorage } from "node:async_hooks";
+import { RetryableError } from "@anthropic-ai/sdk/error";
 import { betaAutoResumeMiddleware, betaRefusalFallbackMiddleware } from "@anthropic-ai/sdk/lib/middleware";
 import {
   breakStream,
   callTool,
   consult,
   createSimulator,
-  pause,
+  fail,
   say,
   searchWeb,
   stop,
   think,
 } from "advisor-machine/testing";
 import { expect, test, vi } from "vitest";
-import { billOf, CHECKING, clientOf, outline, start, WEB_SEARCH } from "../support/harness.ts";
+import { billOf, CHECKING, clientOf, outline, start, tool, WEB_SEARCH } from "../support/harness.ts";
 
 function through(middleware, script, options = {}) {
   const simulator = createSimulator({ script });
@@ -110,11 +112,45 @@ test("a history that fell back goes on through a client without that middleware"
   expect(outline(conversation.messages)).toBe("U[text] A[text, text] U[text] A[text]");
 });
 
+const resuming = () => betaAutoResumeMiddleware({ maxResumes: 3 });
+const resumable = stop("pause_turn", { resumption: { type: "available", token: "token" } });
+
 test("under the SDK's auto-resume, a paused turn ends whole and is booked", async () => {
-  const script = [consult(), say("One. "), pause(), say("Two.")];
-  const { conversation, simulator } = through(betaAutoResumeMiddleware({ maxResumes: 3 }), script);
+  const { conversation, simulator } = through(resuming(), [consult(), say("One. "), resumable, say("Two.")]);
   const { text, consults, usage } = await conversation.send("Go");
-  expect(simulator.requests[0].body.resumption).toEqual({ type: "enabled" });
+  expect(simulator.requests[1].body.resumption).toEqual({ type: "enabled", token: "token" });
   expect([text, consults.length]).toEqual(["One. Two.", 1]);
   expect(usage.costUsd).toBeCloseTo(billOf(simulator), 10);
+});
+
+test("an error of a request that middleware adds is judged by its status", async () => {
+  const { conversation, simulator } = through(resuming(), [say("One. "), resumable, fail(401)]);
+  await expect(conversation.send("Go")).rejects.toMatchObject({ code: "authentication", status: 401 });
+  expect(simulator.requests).toHaveLength(2);
+});
+
+test("middleware asks for a retry with the SDK's RetryableError", async () => {
+  const shaky = vi.fn((request, next) => next(request)).mockRejectedValueOnce(new RetryableError("Again"));
+  const { conversation, eventsOf } = through(shaky, [say("Done.")]);
+  expect((await conversation.send("Go")).text).toBe("Done.");
+  expect(eventsOf("retry")).toMatchObject([{ reason: "connection" }]);
+});
+
+test("a send that waits runs in its own caller's async context, even behind an aborted one", async () => {
+  const caller = new AsyncLocalStorage();
+  const seen = [];
+  const watch = (request, next) => seen.push(caller.getStore()) && next(request);
+  const tools = [tool("read", () => String(seen.push(`tool of ${caller.getStore()}`)))];
+  const { conversation } = through(watch, ({ step }) => [step === 0 ? callTool("read") : say("Done.")], {
+    tools,
+  });
+  const controller = new AbortController();
+  const turns = [
+    caller.run("a", () => conversation.send("1", { signal: controller.signal })),
+    caller.run("b", () => conversation.send("2")),
+    caller.run("c", () => conversation.send("3")),
+  ];
+  caller.run("z", () => controller.abort());
+  await Promise.all(turns);
+  expect(seen).toEqual(["b", "tool of b", "b", "c", "tool of c", "c"]);
 });

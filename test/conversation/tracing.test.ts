@@ -2,7 +2,7 @@
 import Anthropic from "@anthropic-ai/sdk";
 import { SpanStatusCode, trace } from "@opentelemetry/api";
 import { breakStream, callTool, consult, createSimulator, say } from "advisor-machine/testing";
-import { expect, onTestFinished, test, vi } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { CHECKING, clientOf, outline, start } from "../support/harness.ts";
 import { recordSpans } from "../support/spans.ts";
 
@@ -12,8 +12,6 @@ function traced(script, options = {}, simulatorOptions = {}) {
   const client = clientOf(simulator).withOptions({ openTelemetry: { tracerProvider }, logLevel: "off" });
   return { ...start([], { client, ...options }), simulator, client, spans };
 }
-
-const allEnded = (spans) => vi.waitFor(() => expect(spans.filter(({ isOpen }) => isOpen)).toEqual([]));
 
 test("a span holds all that it holds when the same request is streamed by hand", async () => {
   const { conversation, simulator, client, spans } = traced(() => [consult(), say("Done.")]);
@@ -47,8 +45,7 @@ test("a span lasts until its stream ends, and an abort ends it", async () => {
     expect(spans).toMatchObject([{ isOpen: true }]);
     break;
   }
-  await allEnded(spans);
-  expect(spans).toMatchObject([{ status: undefined }]);
+  expect(spans).toMatchObject([{ status: undefined, isOpen: false }]);
 });
 
 // The SDK aborts a request whose stream it cannot read, which must not cost us what came before.
@@ -65,7 +62,7 @@ test.each(BREAKS)(
     expect(outline(watched.conversation.messages)).toContain("advisor_tool_result");
     expect(watched.conversation.messages).toEqual(plain.conversation.messages);
     expect(watched.conversation.usage).toEqual(plain.conversation.usage);
-    await allEnded(watched.spans);
+    expect(watched.spans.filter(({ isOpen }) => isOpen)).toEqual([]);
     expect(watched.spans.map(({ status }) => status)).toContain(SpanStatusCode.ERROR);
   },
 );
@@ -82,4 +79,10 @@ test("only idleTimeoutMs bounds a silence, not the limit of the SDK's stream", a
   const { conversation, eventsOf } = start([], { client });
   expect((await conversation.send("Go")).text).toBe("Done.");
   expect(eventsOf("retry")).toEqual([]);
+});
+
+test("the span of a failed turn has ended when the turn rejects", async () => {
+  const { conversation, spans } = traced([say("Half"), breakStream("error")], { retry: { maxAttempts: 1 } });
+  await expect(conversation.send("Go")).rejects.toMatchObject({ code: "retries_exhausted" });
+  expect(spans).toMatchObject([{ status: SpanStatusCode.ERROR, isOpen: false }]);
 });

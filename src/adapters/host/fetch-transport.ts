@@ -1,7 +1,7 @@
 /** Sends planned requests to where the host sent its own, with the host's headers. */
 import { messageOf } from "../../protocol/errors.ts";
 import { classify, failure } from "../../protocol/failures.ts";
-import { bodyOf, causes, type Transport } from "../../runtime/transport.ts";
+import { bodyOf, causedBy, type Transport } from "../../runtime/transport.ts";
 
 /** The cause behind a refusal is the API's response, with its body still to be read. */
 export function fetchTransport(send: typeof fetch, url: string, init: RequestInit): Transport {
@@ -18,12 +18,9 @@ export function fetchTransport(send: typeof fetch, url: string, init: RequestIni
       const text = await response.text();
       const { status } = response;
       const refusal = classify(parsed(text), { status, headers: response.headers, now: Date.now() });
-      causes.set(refusal, new Response(text || null, { status, headers: response.headers }));
-      return refusal;
+      return causedBy(new Response(text || null, { status, headers: response.headers }), refusal);
     } catch (error) {
-      const broken = failure("connection", `The connection failed: ${messageOf(error)}.`);
-      causes.set(broken, error);
-      return broken;
+      return causedBy(error, failure("connection", `The connection failed: ${messageOf(error)}.`));
     }
   };
 }
