@@ -68,6 +68,9 @@ export function chargesFor(
         ...cacheWrite(prompt, context.settings.cache),
         output_tokens: written,
       });
+    // After a compaction, the executor starts from the summary.
+    for (const summary of content.filter(({ type }) => type === "compaction"))
+      guesses.push(cacheWrite(promptOf(context, summary), context.settings.cache));
     // The executor reads its prompt again after each server result.
     const isCached = usage.cache_read_input_tokens || usage.cache_creation_input_tokens;
     for (const result of content.filter(isServerResult)) {
@@ -107,6 +110,10 @@ function estimated(charge: Charge): Charge {
   return { ...charge, estimated: true };
 }
 
+function promptOf({ settings }: Context, messages: unknown): number {
+  return TOOL_PROMPT_TOKENS + tokensIn([settings.system, settings.tools, messages]);
+}
+
 /** For a request of which not even the first usage arrived. */
 function guessPrompt(context: Context, { role }: RequestInfo): ReportedUsage {
   const { history, settings } = context;
@@ -115,7 +122,7 @@ function guessPrompt(context: Context, { role }: RequestInfo): ReportedUsage {
   const fresh =
     old > 0
       ? tokensIn(messagesOf(history.view, history.accepted))
-      : TOOL_PROMPT_TOKENS + tokensIn([settings.system, settings.tools, messagesOf(history.view)]);
+      : promptOf(context, messagesOf(history.view));
   // A longer prompt would have been refused.
   const added = Math.min(fresh, (findModel(settings.model)?.contextTokens ?? Infinity) - old);
   if (role === "advisor") return { input_tokens: old + added, inference_geo };

@@ -289,3 +289,14 @@ test("a model that only `prices` knows is estimated too", async () => {
   const { conversation } = overWire([sse({ type: "error", error: { type: "overloaded_error" } })], options);
   expect((await conversation.send("Go")).usage.estimatedUsd).toBeGreaterThan(0.001);
 });
+
+test("a stream that breaks after a compaction is booked at no less than it cost", async () => {
+  const params = {
+    betas: ["compact-2026-01-12"],
+    context_management: { edits: [{ type: "compact_20260112" }] },
+  };
+  const { conversation, simulator } = start([say("Half"), breakStream("reset"), say("Done.")], { params });
+  const { usage } = await conversation.send("abc ".repeat(160_000));
+  expect(simulator.requests[0].delivered[0].type).toBe("compaction");
+  expect(usage.costUsd).toBeGreaterThanOrEqual(billOf(simulator));
+});
