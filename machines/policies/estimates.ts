@@ -2,7 +2,7 @@
 import type { Ttl } from "../../src/history/cache-markers.ts";
 import type { RequestInfo } from "../../src/history/entries.ts";
 import { messagesOf } from "../../src/history/view.ts";
-import { isAdvice, isServerResult } from "../../src/protocol/blocks.ts";
+import { type Block, isAdvice, isServerResult } from "../../src/protocol/blocks.ts";
 import type { Folded } from "../../src/protocol/fold.ts";
 import { findModel } from "../../src/protocol/models.ts";
 import {
@@ -27,8 +27,8 @@ export function chargesFor(
   unanswered: number,
 ): Charge[] {
   const message = folded?.message;
-  const handovers = message?.content.filter((block) => block.type === "fallback") ?? [];
-  const model = billedModel(info.model, handovers[0]?.from?.model ?? message?.model);
+  const handover = message?.content.find((block) => block.type === "fallback");
+  const model = billedModel(info.model, handover?.from?.model ?? message?.model);
   const price = (usage: ReportedUsage, minPrompt?: number): Charge[] =>
     chargesOf(usage, model, context.settings.prices, info.role, minPrompt);
   const content = message?.content ?? [];
@@ -42,7 +42,7 @@ export function chargesFor(
     known.filter(({ type }) => type === "advisor_message").length;
   // A fallback in the client reports only the searches of the last model.
   const searches =
-    isReported && handovers.length === 0
+    isReported && !handover
       ? 0
       : content.filter(({ type }) => type === "web_search_tool_result").length -
         (usage.server_tool_use?.web_search_requests ?? 0);
@@ -50,38 +50,10 @@ export function chargesFor(
 
   const written = tokensIn([content, folded?.unparsed]);
   const prompt = contextTokensOf(usage) + written;
-  const guesses: Counts[] = [];
-  for (let call = 0; call < missingAdvice && info.advisor; call++) {
-    const ttl = context.settings.advisor?.caching;
-    guesses.push({
-      type: "advisor_message",
-      model: info.advisor.model,
-      ...(ttl ? cacheWrite(prompt, ttl) : { input_tokens: prompt }),
-      output_tokens: info.advisor.maxTokens,
-    });
-  }
-  if (!isReported) {
-    guesses.push({ output_tokens: info.role === "advisor" ? context.settings.advisor?.maxTokens : written });
-    for (const { to } of handovers)
-      guesses.push({
-        model: to?.model,
-        ...cacheWrite(prompt, context.settings.cache),
-        output_tokens: written,
-      });
-    // After a compaction, the executor starts from the summary.
-    for (const summary of content.filter(({ type }) => type === "compaction"))
-      guesses.push(cacheWrite(promptOf(context, summary), context.settings.cache));
-    // The executor reads its prompt again after each server result.
-    const isCached = usage.cache_read_input_tokens || usage.cache_creation_input_tokens;
-    for (const result of content.filter(isServerResult)) {
-      const added = tokensIn(result) + (info.advisor?.maxTokens ?? 0);
-      guesses.push(
-        isCached
-          ? { cache_read_input_tokens: prompt, cache_creation_input_tokens: added }
-          : { input_tokens: prompt + added },
-      );
-    }
-  }
+  const guesses = [
+    ...guessConsults(context, info, missingAdvice, prompt),
+    ...(isReported ? [] : guessIterations(context, info, { content, usage, written, prompt })),
+  ];
   const server_tool_use = { web_search_requests: searches, web_fetch_requests: 0 };
   const guessed = price(
     { ...usage, server_tool_use, iterations: guesses.length > 0 ? guesses : [{}] },
@@ -91,6 +63,48 @@ export function chargesFor(
     ...price(usage).map((charge) => (isReported ? charge : estimated(charge))),
     ...guessed.map(estimated),
   ];
+}
+
+function guessConsults(
+  { settings }: Context,
+  { advisor }: RequestInfo,
+  count: number,
+  prompt: number,
+): Counts[] {
+  if (!advisor) return [];
+  const ttl = settings.advisor?.caching;
+  return Array.from({ length: count }, () => ({
+    type: "advisor_message",
+    model: advisor.model,
+    ...(ttl ? cacheWrite(prompt, ttl) : { input_tokens: prompt }),
+    output_tokens: advisor.maxTokens,
+  }));
+}
+
+/** The output of a broken response, and the prompt that is read again after some of its blocks. */
+function guessIterations(
+  context: Context,
+  info: RequestInfo,
+  {
+    content,
+    usage,
+    written,
+    prompt,
+  }: { content: Block[]; usage: ReportedUsage; written: number; prompt: number },
+): Counts[] {
+  const { advisor, cache } = context.settings;
+  const isCached = usage.cache_read_input_tokens || usage.cache_creation_input_tokens;
+  const rereads = content.flatMap((block): Counts | Counts[] => {
+    if (block.type === "fallback")
+      return { model: block.to?.model, ...cacheWrite(prompt, cache), output_tokens: written };
+    if (block.type === "compaction") return cacheWrite(promptOf(context, block), cache);
+    if (!isServerResult(block)) return [];
+    const added = tokensIn(block) + (info.advisor?.maxTokens ?? 0);
+    return isCached
+      ? { cache_read_input_tokens: prompt, cache_creation_input_tokens: added }
+      : { input_tokens: prompt + added };
+  });
+  return [{ output_tokens: info.role === "advisor" ? advisor?.maxTokens : written }, ...rereads];
 }
 
 /** Middleware or a gateway may route a request to another model. An alias keeps the price given for it. */
