@@ -14,6 +14,10 @@ export interface PlannedRequest {
   messages: Message[];
   /** With threads: what must stay the same for the next request to continue this one. */
   threadKey?: string;
+  /** For a continuation: how long its prompt is at least, if that is known. */
+  threadTokens?: number;
+  /** Whether `messages` carry a cache breakpoint that the view lacks. */
+  isBridged?: true;
 }
 
 export interface MachineInput {
@@ -42,7 +46,7 @@ export interface Context {
   now: number;
   journal: Journal | null;
   /** The server's thread: its last response, and the view that it stands for. */
-  thread: { id: string; key: string; length: number; edits: number; at: number } | null;
+  thread: { id: string; key: string; length: number; edits: number; tokens: number; at: number } | null;
   /** Threads lost in a row. */
   threadsLost: number;
   /** Calls that are recorded as started, but whose turn stopped before they ran. */

@@ -20,7 +20,7 @@ export function bridgedMessages(
 ): Message[] | undefined {
   const { view } = context.history;
   const from = endOfLastRequest(view);
-  if (!cache_control || from < 0) return undefined;
+  if (!cache_control || from < 0 || wasMarkerRefused(context)) return undefined;
   const places = messagesOf(view, from).flatMap((message, row) =>
     blocksOf(message).map((found, block) => ({ message: from + row, block, found, role: message.role })),
   );
@@ -34,6 +34,10 @@ export function bridgedMessages(
   if (!place || hasOwn || freeBreakpoints(context) < 2) return undefined;
   const replacement = { ...place.found, cache_control } as Block;
   return applyEdits(messagesOf(view), [{ ...place, replacement }]) as Message[];
+}
+
+export function wasMarkerRefused({ failure }: Context): boolean {
+  return failure?.kind === "invalid_request" && failure.message.includes("cache_control");
 }
 
 /** The message before the last response. Read from the view, it holds for an imported history too. */

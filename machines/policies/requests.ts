@@ -65,7 +65,9 @@ function plan(step: Step): PlannedRequest {
   const params = paramsOf(step, tool);
   // A thread would keep the added breakpoint for good, so such a request goes without one.
   const messages = bridgedMessages(step.context, params);
-  const request = messages ? { info, params, messages } : withMessages(step.context, { info, params });
+  const request: PlannedRequest = messages
+    ? { info, params, messages, isBridged: true }
+    : withMessages(step.context, { info, params });
   for (const { id, isAdvisor } of step.facts.pending) if (isAdvisor) startConsult(step, id);
   step.record({ type: "request", ...info });
   return request;

@@ -117,9 +117,14 @@ export function recordUnadvisedResponse(step: Step, folded: Folded): void {
   recordBrokenResponse(step, advisorFailure(step.context, "unanswered"), folded, true, "unanswered");
 }
 
+/** Nothing is kept, since even advice was given without the history. */
 export function recordUnthreadedResponse(step: Step, folded: Folded): void {
-  const cause = failure("invalid_request", "The endpoint ignored the thread.");
-  recordBrokenResponse(step, { ...cause, complaint: "thread_unsupported" }, folded, true);
+  const cause: Failure = {
+    ...failure("invalid_request", "The endpoint ignored the thread."),
+    complaint: "thread_unsupported",
+  };
+  book(step, { folded, kept: [], failure: cause, unanswered: step.history.consulting.length });
+  step.set({ failure: cause, discard: discardRest(step, folded.message.content, []) });
 }
 
 /** Closes a request that was under way when its process ended. */

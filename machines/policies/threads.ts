@@ -1,6 +1,7 @@
 /** Message threads. The view stays the truth: whenever a thread is in doubt, a new one is made from it. */
 import { lengthOf } from "../../src/history/log.ts";
 import { messagesOf } from "../../src/history/view.ts";
+import { isServerCall, isServerResult } from "../../src/protocol/blocks.ts";
 import type { Received } from "../../src/protocol/fold.ts";
 import { findModel } from "../../src/protocol/models.ts";
 import { contextTokensOf } from "../../src/protocol/pricing.ts";
@@ -29,6 +30,7 @@ export function withMessages(
       params: { ...rest, betas, thread: { type: "continue", previous_message_id: thread.id } },
       messages: messagesOf(history.view, thread.length),
       threadKey,
+      threadTokens: thread.tokens,
     };
   }
   return {
@@ -47,11 +49,19 @@ export function isContinuation({ request }: Context): boolean {
  * An endpoint that drops the `thread` field answers the new messages alone. A prompt that has shrunk
  * gives that away, unless something may have cleared part of it.
  */
-export function wasThreadIgnored(context: Context, { usage }: Received): boolean {
-  if (!isContinuation(context) || !usage) return false;
-  const { history, request, settings } = context;
-  const mayShrink = request?.params.context_management || findModel(settings.model)?.clearsThinking;
-  return !mayShrink && contextTokensOf(usage) < history.usage.contextTokens * SHRUNK;
+export function wasThreadIgnored({ request, settings }: Context, { usage }: Received): boolean {
+  if (!request?.threadTokens || !usage) return false;
+  const mayShrink = request.params.context_management || findModel(settings.model)?.clearsThinking;
+  // A step of a programmatic tool call reports no prompt at all.
+  const tokens = contextTokensOf(usage) || Infinity;
+  return !mayShrink && tokens < request.threadTokens * SHRUNK;
+}
+
+/** The size of a response's prompt, or zero if all that it reports is the sum over the server's loop. */
+function promptSize({ usage, content }: Received): number {
+  const isSum =
+    !usage?.iterations?.length && content.some((block) => isServerCall(block) || isServerResult(block));
+  return usage && !isSum ? contextTokensOf(usage) : 0;
 }
 
 /** A thread holds the response as it was sent, so it matches the view only if the view kept all of it. */
@@ -69,6 +79,7 @@ export function followThread(step: Step, message: Received, isKeptWhole: boolean
         key,
         length: lengthOf(history.view),
         edits: history.edits,
+        tokens: promptSize(message),
         at: now,
       },
     });

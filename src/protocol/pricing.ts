@@ -29,13 +29,9 @@ const US_ONLY_FACTOR = 1.1;
 
 /** The price that applies to a model at a speed, or undefined if nobody has published or given it. */
 export function findPrice(model: string, prices: Prices, speed?: string | null): Price | undefined {
-  const ids = Object.keys(prices);
-  // A response may name its model with a date, or without the prefix of a cloud.
-  const override =
-    ids.find((id) => id === model) ??
-    ids.find((id) => id === bareId(model)) ??
-    ids.find((id) => bareId(id) === bareId(model));
-  const price = override === undefined ? findModel(model)?.price : prices[override];
+  const known = findModel(model);
+  const override = [model, known?.id].find((id) => id && Object.hasOwn(prices, id));
+  const price = override ? prices[override] : known?.price;
   return speed === "fast" && !price?.fastFactor ? undefined : price;
 }
 
@@ -77,7 +73,9 @@ export function chargesOf(
       costUsd: null,
     };
     const speed = advises ? null : usage.speed;
-    const price = findPrice(charge.model, prices, speed);
+    // A response may name the model that was asked with a date, or without the prefix of a cloud.
+    const isAsked = Object.hasOwn(prices, model) && bareId(model) === bareId(charge.model);
+    const price = findPrice(isAsked ? model : charge.model, prices, speed);
     if (price) {
       const fast = speed === "fast" ? (price.fastFactor as number) : 1;
       const prompt = Math.max(promptTokens(counts), minPrompt);

@@ -11,14 +11,12 @@ export function tokensIn(value: unknown): number {
   return Math.ceil(measure(value).size / CHARACTERS_PER_TOKEN + mediaCorrection(value));
 }
 
-/** What images and PDFs take, less what their bytes would take as text. */
+/** What images and PDFs take, less what their bytes would take as text. A call's input is only text. */
 function mediaCorrection(value: unknown): number {
-  if (typeof value !== "object" || value === null) return 0;
-  const { type, source } = value as { type?: string; source?: unknown };
-  const length = isRecord(source) && source.type === "base64" ? String(source.data).length : 0;
-  if (type !== "image" && length === 0)
-    return Object.values(value).reduce((sum: number, part) => sum + mediaCorrection(part), 0);
-  return (
-    (type === "image" ? IMAGE_TOKENS : length / PDF_CHARACTERS_PER_TOKEN) - length / CHARACTERS_PER_TOKEN
-  );
+  if (Array.isArray(value)) return value.reduce((sum: number, part) => sum + mediaCorrection(part), 0);
+  if (!isRecord(value)) return 0;
+  const { type, data } = Object(value.source) as Record<string, unknown>;
+  const length = type === "base64" && typeof data === "string" ? data.length : 0;
+  const tokens = value.type === "image" ? IMAGE_TOKENS : length / PDF_CHARACTERS_PER_TOKEN;
+  return tokens - length / CHARACTERS_PER_TOKEN + mediaCorrection(value.content ?? value.source);
 }

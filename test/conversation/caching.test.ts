@@ -1,4 +1,4 @@
-import { callTool, consult, say, searchWeb, stop, think } from "advisor-machine/testing";
+import { callTool, consult, fail, say, searchWeb, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
 import { CHECKING, start, tool, WEB_SEARCH } from "../support/harness.ts";
 
@@ -75,6 +75,16 @@ describe("more new blocks than a read looks back", () => {
       );
       expect(refused()).toEqual([]);
     });
+  });
+
+  test("an endpoint that refuses the second breakpoint gets the request without it", async () => {
+    const message = "messages.0.content.0.text.cache_control: Not allowed here";
+    const { conversation, simulator, eventsOf } = start([...many(say), stop(), fail(400, { message })]);
+    await conversation.send("Go");
+    expect((await conversation.send("More")).status).toBe("completed");
+    expect(eventsOf("repair")).toMatchObject([{ reason: "breakpoint_refused" }]);
+    const isMarked = ({ body }) => JSON.stringify(body.messages).includes("cache_control");
+    expect(simulator.requests.map(isMarked)).toEqual([false, true, false]);
   });
 
   test.each([

@@ -14,7 +14,7 @@ import {
 } from "advisor-machine/testing";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { billOf, CHECKING, clientOf, start, tool, WEB_SEARCH } from "../support/harness.ts";
-import { overWire, sse } from "../support/wire.ts";
+import { blockEvents, opening, overWire, sse } from "../support/wire.ts";
 
 const counts = (input_tokens, cache_read_input_tokens, fiveMinutes, oneHour, output_tokens) => ({
   input_tokens,
@@ -299,4 +299,20 @@ test("a stream that breaks after a compaction is booked at no less than it cost"
   const { usage } = await conversation.send("abc ".repeat(160_000));
   expect(simulator.requests[0].delivered[0].type).toBe("compaction");
   expect(usage.costUsd).toBeGreaterThanOrEqual(billOf(simulator));
+});
+
+test("a call's input is estimated as text, whatever it looks like", async () => {
+  const input = {
+    content: Array(100).fill({ type: "image" }),
+    source: { type: "base64", data: { toString: 1 } },
+  };
+  const call = blockEvents(0, { type: "tool_use", id: "toolu_1", name: "read", input });
+  const { conversation } = overWire([sse(opening(), call)]);
+  expect((await conversation.send("Go")).usage.byRole.executor.outputTokens).toBeLessThan(1000);
+});
+
+test("a price is not lent to a model of a similar id", () => {
+  expect(
+    priceUsage({ model: "house-v2", usage: MILLION }, { prices: { "house-v1": RATES } }).costUsd,
+  ).toBeNull();
 });

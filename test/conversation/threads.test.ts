@@ -1,6 +1,7 @@
 import { callTool, createSimulator, fail, pause, say, stop } from "advisor-machine/testing";
 import { afterEach, expect, test, vi } from "vitest";
-import { billOf, clientOf, outline, start } from "../support/harness.ts";
+import { billOf, CHECKING, clientOf, outline, start } from "../support/harness.ts";
+import { overWire, reply } from "../support/wire.ts";
 
 const kindsOf = ({ requests }) => requests.map(({ body }) => body.thread?.type);
 afterEach(() => vi.useRealTimers());
@@ -103,4 +104,47 @@ test("an endpoint that ignores threads, and so refuses lone tool results, is soo
   );
   await conversation.send("Go");
   expect(simulator.requests.map(({ status }) => status)).toEqual([200, 400, 200, 400, 200, 200, 200]);
+});
+
+const searched = [
+  { type: "server_tool_use", id: "srvtoolu_1", name: "web_search", input: {} },
+  { type: "web_search_tool_result", tool_use_id: "srvtoolu_1", content: [] },
+];
+const answer = (input_tokens, ...blocks) =>
+  reply([...blocks, { type: "text", text: "Yes." }], "end_turn", {
+    usage: { input_tokens, output_tokens: 5 },
+  });
+
+test.each([
+  ["was summed over a server's loop", () => [answer(2000, ...searched), answer(1100)]],
+  ["is not reported", () => [answer(2000), answer(0)]],
+])("a prompt that %s does not count as shrunk", async (_, responses) => {
+  const { conversation, bodies } = overWire(responses(), { thread: true });
+  await conversation.send("1");
+  await conversation.send("2");
+  expect(bodies.map(({ thread }) => thread.type)).toEqual(["create", "continue"]);
+});
+
+test("advice that was given without the history is counted, but not kept", async () => {
+  const advised = [
+    { type: "server_tool_use", id: "srvtoolu_1", name: "advisor", input: {} },
+    {
+      type: "advisor_tool_result",
+      tool_use_id: "srvtoolu_1",
+      content: { type: "advisor_result", text: "Guess." },
+    },
+  ];
+  const options = { thread: true, advisor: { model: CHECKING.advisor } };
+  const { conversation } = overWire([answer(2000), answer(100, ...advised)], options);
+  await conversation.send("1");
+  expect(await conversation.send("2")).toMatchObject({ text: "Fine.", consults: [{ text: "Guess." }] });
+  expect(outline(conversation.messages)).toBe("U[text] A[text] U[text] A[text]");
+});
+
+test("rejected inputs do not count as lost threads", async () => {
+  const { conversation, simulator } = start([], { thread: true });
+  for (const input of ["1", [{ type: "hologram" }], "2", [{ type: "hologram" }], "3"])
+    await conversation.send(input).catch(({ code }) => expect(code).toBe("input_rejected"));
+  expect(simulator.refusals).toHaveLength(4);
+  expect(kindsOf(simulator).at(-1)).toBe("create");
 });
