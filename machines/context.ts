@@ -16,8 +16,6 @@ export interface PlannedRequest {
   threadKey?: string;
   /** For a continuation: how long its prompt is at least, if that is known. */
   threadTokens?: number;
-  /** Whether `messages` carry a cache breakpoint that the view lacks. */
-  isBridged?: true;
 }
 
 export interface MachineInput {

@@ -87,7 +87,7 @@ export type Emitted =
     }
   | {
       type: "repair";
-      reason: EditReason | Quirk | "imported" | "container_lost" | "thread_lost" | "breakpoint_refused";
+      reason: EditReason | Quirk | "imported" | "container_lost" | "thread_lost";
       message: string;
       changes?: readonly Change[];
     }

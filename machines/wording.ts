@@ -25,7 +25,6 @@ export const REPAIRS = {
   refuses_threads: "The endpoint does not keep threads. The whole history is sent from now on.",
   refuses_automatic_cache:
     "The endpoint refuses top-level cache_control. Only your own breakpoints cache from now on.",
-  breakpoint_refused: "The API refused the second cache breakpoint, so the request is sent without it.",
   container_lost: "The container is gone, so the next request starts a new one.",
   thread_lost: "The thread could not be continued, so the whole history is sent once.",
 } as const;

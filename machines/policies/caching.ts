@@ -1,9 +1,9 @@
 /** One automatic breakpoint, where the caller's own leave room for it (R32, R33). */
 import { type Ttl, ttlsOf, withoutMarkers } from "../../src/history/cache-markers.ts";
-import { lengthOf } from "../../src/history/log.ts";
+import { lastOf, lengthOf, slice } from "../../src/history/log.ts";
 import type { BlockEdit } from "../../src/history/removal.ts";
-import { factsOf, messageAt } from "../../src/history/view.ts";
-import { type Block, blocksOf } from "../../src/protocol/blocks.ts";
+import { factsOf } from "../../src/history/view.ts";
+import { type Block, blocksOf, type Message } from "../../src/protocol/blocks.ts";
 import type { Context } from "../context.ts";
 import type { Settings } from "../settings.ts";
 import type { Step } from "../step.ts";
@@ -19,27 +19,17 @@ function fixedTtls({ tools, system }: Settings): Ttl[] {
   return [...tools, ...(Array.isArray(system) ? system : [])].flatMap(ttlsOf);
 }
 
-function ownTtls({ settings, history }: Context): Ttl[] {
-  return [...fixedTtls(settings), ...factsOf(history.view).markers.map(({ ttl }) => ttl)];
-}
-
-export function freeBreakpoints(context: Context): number {
-  return MAX_BREAKPOINTS - ownTtls(context).length;
-}
-
-export function automaticTtl(context: Context): Ttl | undefined {
-  const { cache } = context.settings;
-  const { view, quirks } = context.history;
-  if (!cache || quirks.includes("refuses_automatic_cache")) return undefined;
-  const ttls = ownTtls(context);
+export function automaticTtl({ settings, history }: Context): Ttl | undefined {
+  if (!settings.cache || history.quirks.includes("refuses_automatic_cache")) return undefined;
+  const { markers } = factsOf(history.view);
+  const ttls = [...fixedTtls(settings), ...markers.map(({ ttl }) => ttl)];
   if (ttls.length >= MAX_BREAKPOINTS) return undefined;
-  const last = factsOf(view).markers.at(-1);
-  if (
-    last?.message === lengthOf(view) - 1 &&
-    last.block === blocksOf(messageAt(view, last.message)).length - 1
-  )
-    return undefined;
-  return ttls.includes("5m") ? "5m" : cache;
+  const last = markers.at(-1);
+  if (last?.message === lengthOf(history.view) - 1) {
+    const { message } = lastOf(history.view) as { message: Message };
+    if (last.block === blocksOf(message).length - 1) return undefined;
+  }
+  return ttls.includes("5m") ? "5m" : settings.cache;
 }
 
 /** Markers on messages pile up as a conversation grows. The newest are worth most, so older ones give way. */
@@ -57,8 +47,8 @@ export function trimBreakpoints(step: Step): void {
       longFollows ||= ttl === "1h";
       continue;
     }
-    const marked = blocksOf(messageAt(step.history.view, message))[block] as Block;
-    edits.push({ message, block, replacement: withoutMarkers(marked) });
+    const row = slice(step.history.view, message, message + 1)[0] as { message: Message };
+    edits.push({ message, block, replacement: withoutMarkers(blocksOf(row.message)[block] as Block) });
   }
   step.edit("cache_breakpoints", edits.reverse());
 }

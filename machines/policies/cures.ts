@@ -21,7 +21,6 @@ import { copyJson, measure } from "../../src/protocol/json.ts";
 import type { Context, PlannedRequest } from "../context.ts";
 import { repairEvent, Step } from "../step.ts";
 import { abandonConsults, hidePendingCalls } from "./consults.ts";
-import { wasMarkerRefused } from "./lookback.ts";
 import { rejectInput } from "./rejected-input.ts";
 import { askToContinue } from "./requests.ts";
 import { announceRetry } from "./retries.ts";
@@ -121,8 +120,7 @@ function replaceBlocks(step: Step, reason: EditReason, replace: (block: Block) =
 function tryCure(step: Step): boolean {
   const { failure, request } = step.context as Context & { failure: Failure; request: PlannedRequest };
   const isCured = (): boolean => step.hasChanged || step.events.length > 0;
-  if (request.isBridged && wasMarkerRefused(step.context)) step.emit(repairEvent("breakpoint_refused"));
-  else if (failure.complaint) CURES[failure.complaint]?.(step, failure, request);
+  if (failure.complaint) CURES[failure.complaint]?.(step, failure, request);
   if (!isCured() && failure.kind === "invalid_request") rejectInput(step, failure);
   return isCured();
 }

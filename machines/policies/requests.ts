@@ -16,7 +16,6 @@ import { advisorTool, prefixOf } from "./advisor-offer.ts";
 import { trimBreakpoints } from "./caching.ts";
 import { hidePendingCalls, startConsult } from "./consults.ts";
 import { addGuidance } from "./guidance.ts";
-import { bridgedMessages } from "./lookback.ts";
 import { canDropBlocks, hasUnboundThinking, paramsOf } from "./request-params.ts";
 import { withMessages } from "./threads.ts";
 
@@ -62,12 +61,7 @@ function plan(step: Step): PlannedRequest {
       advisor: { model: tool.model, maxTokens: tool.max_tokens as number },
     }),
   };
-  const params = paramsOf(step, tool);
-  // A thread would keep the added breakpoint for good, so such a request goes without one.
-  const messages = bridgedMessages(step.context, params);
-  const request: PlannedRequest = messages
-    ? { info, params, messages, isBridged: true }
-    : withMessages(step.context, { info, params });
+  const request = withMessages(step.context, { info, params: paramsOf(step, tool) });
   for (const { id, isAdvisor } of step.facts.pending) if (isAdvisor) startConsult(step, id);
   step.record({ type: "request", ...info });
   return request;

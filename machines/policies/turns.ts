@@ -1,7 +1,6 @@
 /** How a turn starts, goes on and ends. */
 import type { Limit, Outcome, TurnStatus } from "../../src/history/entries.ts";
 import { lengthOf, slice } from "../../src/history/log.ts";
-import { messageAt } from "../../src/history/view.ts";
 import type { ToolResult } from "../../src/protocol/blocks.ts";
 import { failure } from "../../src/protocol/failures.ts";
 import { type Context, FRESH_RUN } from "../context.ts";
@@ -29,7 +28,7 @@ export function beginTurn(step: Step, { message, consult }: EventOf<"send">): vo
   hidePendingCalls(step);
   const { view } = step.history;
   let start = lengthOf(view);
-  while (start > 0 && messageAt(view, start - 1).role === "system") start -= 1;
+  while (start > 0 && slice(view, start - 1, start)[0]?.message.role === "system") start -= 1;
   // R29: a system message cannot precede a user message.
   const trailing = slice(view, start).filter((row) => row.message.content?.length);
   if (trailing.length > 0) step.hide("system_message_moved", (_, position) => position >= start, start);

@@ -49,10 +49,6 @@ export function factsOf(view: View): ViewFacts {
   return lastOf(view)?.facts ?? NO_FACTS;
 }
 
-export function messageAt(view: View, position: number): Message {
-  return (slice(view, position, position + 1)[0] as { message: Message }).message;
-}
-
 export function messagesOf(view: View, from = 0): Message[] {
   return slice(view, from).map((row) => row.message);
 }

@@ -1,6 +1,6 @@
-import { callTool, consult, fail, say, searchWeb, stop, think } from "advisor-machine/testing";
+import { callTool, consult, say, stop, think } from "advisor-machine/testing";
 import { describe, expect, test } from "vitest";
-import { CHECKING, start, tool, WEB_SEARCH } from "../support/harness.ts";
+import { CHECKING, start, tool } from "../support/harness.ts";
 
 const system = "Be careful. ".repeat(2000);
 const marked = (text, ttl = undefined) => [
@@ -51,54 +51,25 @@ test("markers inside a document count, and give way", async () => {
   expect(refused()).toEqual([]);
 });
 
-describe("more new blocks than a read looks back", () => {
-  const many = (make) => Array.from({ length: 30 }, (_, index) => make(`Part ${index}. `));
-  const textBlock = (text) => ({ type: "text", text });
+test.each([
+  [15, true],
+  [25, false],
+])("after an answer of %i blocks, the cache is read: %s", async (length, hits) => {
+  const { conversation } = start(
+    Array.from({ length }, () => say("Part. ")),
+    { system },
+  );
+  await conversation.send("1");
+  expect((await conversation.send("2")).usage.byRole.executor.cacheReadTokens > 5000).toBe(hits);
+});
 
-  describe.each([{ thread: false }, { thread: true }, { cache: "1h" }])("with %j", (options) => {
-    test.each([
-      ["an answer", [think("Hm"), ...many(say)], "More"],
-      ["an answer after a search", [searchWeb("q"), ...many(say), searchWeb("r"), ...many(say)], "More"],
-      ["a message", [think("Hm"), say("Yes.")], many(textBlock)],
-    ])("in %s, the cache is still read, and no marker stays", async (_, steps, input) => {
-      const { conversation, simulator, refused } = start(steps, { system, tools: [WEB_SEARCH], ...options });
-      for (const next of ["Go", input, "And?"]) {
-        const { contextTokens } = conversation.usage;
-        await conversation.send(next);
-        expect(
-          simulator.requests.at(-1).usage.iterations?.[0].cache_read_input_tokens ??
-            simulator.requests.at(-1).usage.cache_read_input_tokens,
-        ).toBeGreaterThanOrEqual(contextTokens);
-      }
-      expect(JSON.stringify([conversation.transcript, simulator.requests.at(-1).messages])).not.toContain(
-        "cache_control",
-      );
-      expect(refused()).toEqual([]);
-    });
-  });
-
-  test("an endpoint that refuses the second breakpoint gets the request without it", async () => {
-    const message = "messages.0.content.0.text.cache_control: Not allowed here";
-    const { conversation, simulator, eventsOf } = start([...many(say), stop(), fail(400, { message })]);
-    await conversation.send("Go");
-    expect((await conversation.send("More")).status).toBe("completed");
-    expect(eventsOf("repair")).toMatchObject([{ reason: "breakpoint_refused" }]);
-    const isMarked = ({ body }) => JSON.stringify(body.messages).includes("cache_control");
-    expect(simulator.requests.map(isMarked)).toEqual([false, true, false]);
-  });
-
-  test.each([
-    ["a run of calls, which counts once", {}, "Go", many(() => callTool("read"))],
-    ["no room", { system: ["a", "b", "c"].flatMap((text) => marked(text)) }, "Go", many(say)],
-    ["a marker of the caller's there", {}, marked("Go"), many(say)],
-    ["the cache off", { cache: false }, "Go", many(say)],
-  ])("nothing is added with %s", async (_, options, input, steps) => {
-    const { conversation, simulator } = start(steps, options);
-    await conversation.send(input);
-    await conversation.send("More");
-    const { messages } = simulator.requests[1].body;
-    expect(messages).toEqual(conversation.messages.slice(0, messages.length));
-  });
+test("a marker on the system prompt keeps that much after a long answer", async () => {
+  const { conversation } = start(
+    Array.from({ length: 25 }, () => say("Part. ")),
+    { system: marked(system) },
+  );
+  await conversation.send("1");
+  expect((await conversation.send("2")).usage.byRole.executor.cacheReadTokens).toBeGreaterThan(5000);
 });
 
 test("markers that pile up, in messages and in tool results, give way to newer ones, and thinking stays bound", async () => {
