@@ -25,7 +25,8 @@ export function forcesConsult(context: Context): boolean {
 
 export function addGuidance(step: Step): void {
   const { turn, view, calls } = step.history;
-  const last = lastOf(view)?.message as Message;
+  const last = lastOf(view)?.message;
+  if (!last) return;
   // A pause for compaction takes user text, and what came before it no longer counts.
   if (turn.wantsConsult && blocksOf(last).at(-1)?.type === "compaction" && callsLeft(step.context) > 0)
     step.note("ask", ASKING);

@@ -117,3 +117,16 @@ test.each([
   expect(conversation.messages.at(-2).content).toMatch(/^Consult the advisor/);
   expect(refused()).toEqual([]);
 });
+
+test("a view that a rejected input has left empty gets the API's refusal", async () => {
+  const messages = [
+    { role: "user", content: "Hi" },
+    { role: "system", content: "Be terse." },
+  ];
+  const { conversation } = start([fail(400, { message: "messages.0.content.0: Not accepted" })], {
+    messages,
+  });
+  await expect(conversation.resume()).rejects.toMatchObject({ code: "invalid_request" });
+  expect(conversation.messages).toEqual([]);
+  expect((await conversation.send("Go")).status).toBe("completed");
+});
