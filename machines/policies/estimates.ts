@@ -54,11 +54,10 @@ export function chargesFor(
     ...guessConsults(context, info, missingAdvice, prompt),
     ...(isReported ? [] : guessIterations(context, info, { content, usage, written, prompt })),
   ];
+  // Searches need an iteration to be booked to.
+  if (guesses.length === 0 && searches > 0) guesses.push({});
   const server_tool_use = { web_search_requests: searches, web_fetch_requests: 0 };
-  const guessed = price(
-    { ...usage, server_tool_use, iterations: guesses.length > 0 ? guesses : [{}] },
-    prompt,
-  );
+  const guessed = guesses.length > 0 ? price({ ...usage, server_tool_use, iterations: guesses }, prompt) : [];
   return [
     ...price(usage).map((charge) => (isReported ? charge : estimated(charge))),
     ...guessed.map(estimated),

@@ -105,7 +105,7 @@ class Exchange implements FoldObserver {
       folded && this.#folder.done
         ? { type: "response.completed", folded }
         : { type: "response.failed", failure: cause, folded, reached };
-    const spanEnd = this.#isDrained ? undefined : spanEnds.get(this.#controller.signal);
+    const spanEnd = spanEnds.get(this.#controller.signal);
     if (spanEnd) void spanEnd.then(() => this.#report(event));
     else this.#report(event);
   }

@@ -3,7 +3,7 @@ import type { Effects, SaveInput } from "../../machines/effects.ts";
 import type { TurnError } from "../../machines/events.ts";
 import type { Entry } from "../history/entries.ts";
 import { ConversationError, messageOf } from "../protocol/errors.ts";
-import { causes } from "./transport.ts";
+import { causedBy } from "./transport.ts";
 
 /** Stores the entries as one record, all or none, and resolves once they are durable. */
 export type Save = (entries: readonly Entry[]) => Promise<void>;
@@ -21,8 +21,7 @@ export function saveEffect(wiringOf: (system: object) => { save?: Save }): Effec
                 code: "store_failed",
                 message: `The store failed, so the turn stopped: ${messageOf(thrown)}. Call resume() once it works.`,
               };
-        causes.set(error, thrown);
-        sendBack({ type: "save.failed", error, at: Date.now() });
+        sendBack({ type: "save.failed", error: causedBy(thrown, error), at: Date.now() });
       },
     );
   });

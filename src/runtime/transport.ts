@@ -100,7 +100,7 @@ export function clientTransport(client: Client, headers: HeaderValues = {}): Tra
   };
 }
 
-/** By shape and name, not by class, since a cloud client may bring its own copy of the SDK. */
+/** Errors are told by shape or name, not by class, since a cloud client may bring its own copy of the SDK. */
 export function httpFailure(error: unknown): Failure | undefined {
   const { status, headers, error: body } = Object(error) as APIError;
   return status && headers
